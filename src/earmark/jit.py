@@ -1,0 +1,82 @@
+"""The two Numba decorators that all compiled code uses, and its cache.
+
+Compiled code allocates nothing: Python hands it every array. It can therefore run without
+reference counting, whose atomic operations would cost more than tracking a small frame does.
+"""
+
+import functools
+import hashlib
+import logging
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_PACKAGES_WITH_KERNELS = ("evaluation", "geometry", "simulation", "tracking")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep its machine code on disk."""
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT and (folder := _cache_folder()):
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return compiled
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    """A folder named after all kernel sources, or None if it cannot be written.
+
+    Numba's own key covers only a kernel's file, so it would miss a change in a helper elsewhere.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {_OPTIONS}".encode())
+    for package in _PACKAGES_WITH_KERNELS:
+        for source in sorted((Path(__file__).parent / package).rglob("*.py")):
+            digest.update(source.read_bytes())
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("earmark"))
+    folder = root / f"kernels-{digest.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    told = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if self.told or not module.startswith("earmark."):
+            return
+        self.told = True
+        later = "Later runs skip this." if _cache_folder() else "Set NUMBA_CACHE_DIR to keep it."
+        log.info("Compiling earmark's code for this computer, which takes some seconds. %s", later)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
