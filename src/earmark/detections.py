@@ -1,0 +1,158 @@
+"""The table that every stage reads: one video's detections as NumPy columns."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from earmark.arrays import Bools, Floats, Ints
+from earmark.errors import InputError
+from earmark.geometry import poses
+
+NO_TRACK = -1
+
+
+class Masks(NamedTuple):
+    """A run-length mask for each row: row by row of pixels, starting with a background run."""
+
+    shapes: Ints  # (rows, 2): height and width
+    spans: Ints  # (rows, 2): where each mask starts and stops in `runs`
+    runs: NDArray[np.uint32]
+
+
+class Detections:
+    """One video's detections, a row each, sorted by frame. Nothing in earmark modifies one.
+
+    Args:
+        frame_idx: (rows,) the frame that each detection is on.
+        points: (rows, nodes, 2) x and y in pixels, NaN where missing. A point is one node, and a
+            box two opposite corners.
+        scores: (rows,) the detector's confidence in each detection. 1 if not given.
+        point_scores: (rows, nodes) its confidence in each node, NaN where it gave none.
+        frames: every frame that was looked at, if some held nothing.
+        is_user: (rows,) whether a person placed the detection.
+        tracks: (rows,) the track it already has, or -1.
+        ids: (rows,) a number that stays with the row through `take`: its row in the source file.
+        corrects: (rows,) the id of the prediction that a user instance was made from, or -1.
+        vectors: (rows, length) re-identification vectors, NaN where there is none.
+        masks: segmentation masks.
+    """
+
+    def __init__(
+        self,
+        frame_idx: ArrayLike,
+        points: ArrayLike,
+        *,
+        scores: ArrayLike = 1.0,
+        point_scores: ArrayLike = np.nan,
+        frames: ArrayLike = (),
+        is_user: ArrayLike = False,
+        tracks: ArrayLike = NO_TRACK,
+        ids: ArrayLike | None = None,
+        corrects: ArrayLike = -1,
+        vectors: ArrayLike | None = None,
+        masks: Masks | None = None,
+    ) -> None:
+        shape = np.shape(points)
+        if len(shape) != 3 or shape[2] != 2:
+            raise InputError(f"points must have the shape (rows, nodes, 2), not {shape}.")
+        rows = shape[:1]
+        self.points: Floats = _column("points", points, np.float64, shape)
+        self.frame_idx: Ints = _column("frame_idx", frame_idx, np.int64, rows)
+        self.scores: Floats = _column("scores", scores, np.float64, rows)
+        self.point_scores: Floats = _column("point_scores", point_scores, np.float64, shape[:2])
+        self.is_user: Bools = _column("is_user", is_user, np.bool_, rows)
+        self.tracks: Ints = _column("tracks", tracks, np.int64, rows)
+        self.ids: Ints = _column("ids", np.arange(rows[0]) if ids is None else ids, np.int64, rows)
+        self.corrects: Ints = _column("corrects", corrects, np.int64, rows)
+        self.vectors: NDArray[np.float32] | None = None
+        if vectors is not None:
+            self.vectors = _column("vectors", vectors, np.float32, rows + np.shape(vectors)[-1:])
+        self.masks = masks
+
+        gaps = np.diff(self.frame_idx, prepend=-1)
+        if (gaps < 0).any() or (self.frame_idx[:1] < 0).any():
+            raise InputError("Detections must be sorted by frame_idx, which cannot be negative.")
+        every = np.sort(np.append(self.frame_idx[gaps > 0], frames).astype(np.int64), kind="stable")
+        self.frames: Ints = every[np.diff(every, prepend=-1) > 0]
+        # Frame `frames[i]` holds the rows `offsets[i]:offsets[i + 1]`.
+        self.offsets: Ints = np.append(np.searchsorted(self.frame_idx, self.frames), rows)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __repr__(self) -> str:
+        return f"<Detections: {len(self)} rows, {len(self.frames)} frames, {self.n_nodes} nodes>"
+
+    @property
+    def n_nodes(self) -> int:
+        return self.points.shape[1]
+
+    @property
+    def largest_frame(self) -> int:
+        """The most detections on one frame."""
+        return int(np.diff(self.offsets).max(initial=0))
+
+    @property
+    def boxes(self) -> Floats:
+        """(rows, 4): left, top, right and bottom of the visible nodes. NaN if there are none."""
+        return self._measures[0]
+
+    @property
+    def n_visible(self) -> Ints:
+        return self._measures[1]
+
+    @property
+    def mean_point_scores(self) -> Floats:
+        """Over the visible nodes that have a score. NaN if there are none."""
+        return self._measures[2]
+
+    @cached_property
+    def _measures(self) -> tuple[Floats, Ints, Floats]:
+        measures = np.empty((len(self), 4)), np.empty(len(self), np.int64), np.empty(len(self))
+        poses.measure(self.points, self.point_scores, *measures)
+        return measures
+
+    def track_slots(self) -> Ints:
+        """A number for each row, the same for rows that share both frame and track."""
+        frame = np.repeat(np.arange(len(self.frames)), np.diff(self.offsets))
+        return frame * (self.tracks.max(initial=0) + 2) + self.tracks
+
+    def repeated_track_frames(self) -> Ints:
+        """The frames on which one track holds more than one row."""
+        slots = self.track_slots()
+        order = np.argsort(slots, kind="stable")
+        repeats = order[1:][np.diff(slots[order]) == 0]
+        return self.frame_idx[repeats[self.tracks[repeats] != NO_TRACK]]
+
+    def take(self, rows: Ints | Bools, **changes: Any) -> "Detections":
+        """The given rows, which must keep the frames in order, with `changes` as new arguments.
+
+        Frames that lose all their rows remain, empty.
+        """
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        arguments: dict[str, Any] = {"frames": self.frames}
+        for name in _ROW_COLUMNS:
+            if name not in changes and (column := getattr(self, name)) is not None:
+                arguments[name] = column.take(rows, axis=0)
+        if self.masks is not None:
+            shapes, spans, runs = self.masks
+            arguments["masks"] = Masks(shapes[rows], spans[rows], runs)
+        return Detections(**(arguments | changes))
+
+
+_ROW_COLUMNS = (
+    *("frame_idx", "points", "scores", "point_scores"),
+    *("is_user", "tracks", "ids", "corrects", "vectors"),
+)
+
+
+def _column(name: str, values: ArrayLike, dtype: type, shape: tuple[int, ...]) -> Any:
+    """Contiguous, writable and of one type, since Numba compiles anew for any other layout."""
+    array = np.asarray(values)
+    if array.ndim == 0:
+        return np.full(shape, array, dtype)
+    if array.shape != shape:
+        raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
+    return np.require(array, dtype, ["C", "W", "A"])

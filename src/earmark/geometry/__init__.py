@@ -1,0 +1,1 @@
+"""Compiled kernels on plain arrays: boxes, poses, neighbours and assignment."""
