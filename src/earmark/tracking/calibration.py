@@ -1,0 +1,121 @@
+"""Per-video calibration: the scales of size, time and score that thresholds are relative to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints
+from earmark.detections import Detections
+from earmark.tracking.anchors import survey
+
+# Sizing an animal that is only a point, with sleap-nn's constants. Lengths are in pixels.
+_STRIDES_PER_BODY = 8.0
+_SMALLEST_BODY = 16.0
+_DEFAULT_BODY = 50.0
+
+_SCORE_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_SMALLEST_NORMALIZER = 1e-6
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The field names are those of the provenance record. Lengths are in pixels."""
+
+    n_frames: int
+    n_detections: int  # with a visible node
+    frame_step: int  # the most common gap between frames
+    regular_stride: bool
+    time_base: str  # "frames" or "steps"
+    body_size: float  # the diagonal of an animal's box
+    body_size_source: str  # "override", "measured", "motion", "nn_distance" or "default"
+    nn_distance: float
+    step_p95: float | None
+    step_p99: float | None
+    score_quantiles: list[float]
+    n_anchors: int
+
+    @property
+    def score_normalizer(self) -> float:
+        """What this video's confident detections score."""
+        return max(self.score_quantiles[-1], _SMALLEST_NORMALIZER) if self.score_quantiles else 1.0
+
+
+def calibrate(
+    detections: Detections,
+    score_mode: str = "auto",
+    time_base: str = "auto",
+    body_size: float | None = None,
+) -> Calibration:
+    """Measure a video. A `time_base` or a `body_size` that is given stands."""
+    gaps = np.diff(detections.frames, prepend=detections.frames[:1])
+    sizes, counts = np.unique(gaps[1:], return_counts=True)
+    frame_step = int(sizes[counts.argmax()]) if len(sizes) else 1
+    is_regular = bool(2 * counts.max(initial=0) >= counts.sum())
+    if time_base == "auto":
+        time_base = "frames" if is_regular else "steps"
+
+    spacing, strides, n_anchors = survey(detections, steps(gaps, time_base, frame_step).cumsum())
+    step_p95, step_p99 = _quantiles(strides, (0.95, 0.99)) or (None, None)
+    source = "override"
+    if body_size is None:
+        body_size, source = _body_size(detections, step_p99, spacing)
+    scores = confidences(detections, score_mode)[detections.n_visible > 0]
+    return Calibration(
+        n_frames=len(detections.frames),
+        n_detections=len(scores),
+        frame_step=frame_step,
+        regular_stride=is_regular,
+        time_base=time_base,
+        body_size=body_size,
+        body_size_source=source,
+        nn_distance=body_size if spacing is None else spacing,
+        step_p95=step_p95,
+        step_p99=step_p99,
+        score_quantiles=_quantiles(scores, _SCORE_QUANTILES),
+        n_anchors=n_anchors,
+    )
+
+
+def steps(gaps: Ints, time_base: str, frame_step: int) -> Ints:
+    """How many steps of time each of the `gaps` between frames counts for: at least one."""
+    if time_base == "steps":
+        return np.ones_like(gaps)
+    return np.maximum(np.round(gaps / frame_step), 1).astype(np.int64)
+
+
+def confidences(detections: Detections, score_mode: str) -> Floats:
+    """One score in [0, 1] for each detection.
+
+    "auto" prefers the mean node score, since some models' instance scores are sums over nodes.
+    """
+    if score_mode == "none":
+        return np.ones(len(detections))
+    scores = detections.scores
+    if score_mode == "auto":
+        means = detections.mean_point_scores
+        scores = np.where(np.isnan(means) | (means == 0), scores, means)
+    return np.where(np.isfinite(scores) & ~detections.is_user, scores.clip(0, 1), 1.0)
+
+
+def _body_size(
+    detections: Detections, step_p99: float | None, spacing: float | None
+) -> tuple[float, str]:
+    left, top, right, bottom = detections.boxes.T
+    width, height = np.maximum(right - left, 1), np.maximum(bottom - top, 1)
+    diagonals = np.sqrt(width * width + height * height)[detections.n_visible >= 2]
+    if len(diagonals):
+        return float(np.median(diagonals, overwrite_input=True)), "measured"
+    if step_p99 is not None:
+        size = max(_STRIDES_PER_BODY * step_p99, _SMALLEST_BODY)
+        return size if spacing is None else min(size, spacing), "motion"
+    return (_DEFAULT_BODY, "default") if spacing is None else (spacing, "nn_distance")
+
+
+def _quantiles(values: Floats, shares: tuple[float, ...]) -> list[float]:
+    # NumPy sorts with vector instructions, which beats its selecting several ranks.
+    if not len(values):
+        return []
+    ranks = np.multiply(shares, len(values) - 1)
+    ordered, below = np.sort(values), ranks.astype(int)
+    low, high = ordered[below], ordered[np.ceil(ranks).astype(int)]
+    return (low + (high - low) * (ranks - below)).tolist()

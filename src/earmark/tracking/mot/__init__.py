@@ -1,0 +1,1 @@
+"""Online trackers with a Kalman motion model and a track life cycle."""

@@ -1,0 +1,77 @@
+"""ByteTrack (Zhang et al., ECCV 2022): associate every detection, the low-scoring ones too.
+
+An animal's score falls when it is partly hidden. The second stage keeps it on its track.
+"""
+
+from typing import Any, ClassVar
+
+from earmark.geometry import boxes
+from earmark.jit import helper, kernel
+from earmark.tracking.mot.base import BaseMOTTracker
+from earmark.tracking.mot.lifecycle import begin_frame, end_frame, match
+from earmark.tracking.mot.state import (
+    CONFIRMED,
+    HIGH,
+    LOST,
+    LOW,
+    OKS,
+    REMOVED,
+    TENTATIVE,
+    Batch,
+    State,
+)
+
+
+@kernel
+def _run(state: State, batch: Batch, first: int, stop: int) -> int:
+    rules = state.rules[0]
+    for frame in range(first, stop):
+        if not begin_frame(state, batch, frame):
+            return frame
+        match(state, CONFIRMED | LOST, HIGH, rules.min_match_similarity, rules.fuse_score)
+        match(state, CONFIRMED, LOW, rules.low_stage_min_similarity, False)
+        match(state, TENTATIVE, HIGH, rules.unconfirmed_min_similarity, rules.fuse_score)
+        _remove_duplicates(state)
+        end_frame(state, batch)
+    return stop
+
+
+@helper
+def _remove_duplicates(state: State) -> None:
+    """Where a lost track lies on another track's detection, only the longer-lived one goes on.
+
+    A detection that is about to start a track counts as a track with no history.
+    """
+    rules, now = state.rules[0], state.now[0]
+    for index in range(now.n_pairs):
+        pair = state.matcher.pairs[index]
+        lost, detection = state.tracks[pair.left], state.detections[pair.right]
+        is_waiting = lost.hits >= rules.min_hits and now.step - lost.last_step <= rules.track_buffer
+        if lost.match >= 0 or not is_waiting:
+            continue
+        overlap = pair.similarity
+        if rules.similarity != OKS:
+            overlap = boxes.iou(boxes.load(lost.box), boxes.load(state.boxes[pair.right]))
+        if overlap <= rules.duplicate_similarity:
+            continue
+        if detection.track >= 0:
+            rival = state.tracks[detection.track]
+            if now.frame_idx - rival.first_frame > lost.last_frame - lost.first_frame:
+                lost.status = REMOVED
+            else:
+                rival.status, detection.is_duplicate = REMOVED, True
+        else:
+            detection.is_duplicate = True
+
+
+class ByteTracker(BaseMOTTracker):
+    _SHARED: ClassVar = {"min_hits": 2, "min_match_similarity": 0.2, "fuse_score": True}
+
+    # xyah assumes a pedestrian's fixed shape, which inflates the box of an animal that turns.
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "animal": _SHARED | {"kalman": "xywh", "normalize_scores": True},
+        "paper": _SHARED | {"kalman": "xyah"},
+    }
+    published_filter = "xyah"
+    frozen_when_lost: ClassVar = {"xywh": "h", "xyah": "h", "xysr": "s"}
+    run = staticmethod(_run)

@@ -1,0 +1,124 @@
+"""The parameters of the MOT trackers: the keys of `--mot_param`."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from earmark.errors import UsageError
+from earmark.options import OptionTable, option, suggestion
+from earmark.tracking.registry import tracker_class
+
+_MAX_STEPS = 1_000_000
+_BYTE = ("bytetrack",)
+
+
+def _share(default: float, help: str, **details: Any) -> Any:
+    return option(float, default, help, low=0, high=1, **details)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MOTParams(OptionTable):
+    """Every setting of one MOT tracker. Only `for_tracker` applies the tracker's preset."""
+
+    title = "Keys of --mot_param"
+
+    tracker: str
+    preset: str = option(
+        str,
+        "animal",
+        "Where unset values come from: settings for animals, or those of the tracker's paper.",
+        choices=("animal", "paper"),
+    )
+    similarity: str = option(
+        str,
+        "auto",
+        "How a track and a detection are compared. auto is centroid for one node, else iou.",
+        choices=("auto", "iou", "oks", "centroid"),
+    )
+    body_size: float | None = option(
+        float,
+        None,
+        "The diagonal of an animal's box, in pixels. Measured from each video if not given.",
+        low=1,
+        high=1_000_000,
+    )
+    oks_stddev: float = option(
+        float, 0.1, "How far nodes may stray under the oks similarity.", positive=True
+    )
+    box_padding: float = option(
+        float, 0.1, "Added around a pose's box, as a share of its longer side.", low=0, high=100
+    )
+    score_mode: str = option(
+        str,
+        "auto",
+        "A detection's score: the mean over its nodes (auto), its own (instance), or 1 (none).",
+        choices=("auto", "instance", "none"),
+    )
+    normalize_scores: bool = option(
+        bool, False, "Divide scores by the video's 95th percentile before the thresholds apply."
+    )
+    kalman: str = option(
+        str,
+        "auto",
+        "The motion filter. auto is the one that the tracker was published with.",
+        choices=("auto", "xywh", "xyah", "xysr"),
+    )
+    time_base: str = option(
+        str,
+        "auto",
+        "Whether time follows frame numbers (frames) or counts the stored frames (steps).",
+        choices=("auto", "frames", "steps"),
+    )
+    track_buffer: int = option(
+        int, 30, "How many steps a lost track waits for its animal.", low=0, high=_MAX_STEPS
+    )
+    min_hits: int = option(
+        int, 3, "How many detections in a row confirm a new track.", low=1, high=_MAX_STEPS
+    )
+    track_high_threshold: float = _share(0.5, "Detections that score above this are matched first.")
+    track_low_threshold: float = _share(0.1, "Detections that score this or less stay untracked.")
+    new_track_threshold: float = _share(0.6, "The least score that starts a track.")
+    min_match_similarity: float = _share(0.3, "The least similarity for a first-stage match.")
+    low_stage_min_similarity: float = _share(
+        0.5, "The least similarity for a low-scoring detection.", trackers=_BYTE
+    )
+    unconfirmed_min_similarity: float = _share(
+        0.3, "The least similarity for a track that is not yet confirmed.", trackers=_BYTE
+    )
+    duplicate_similarity: float = _share(
+        0.85, "Above this overlap, the younger of a lost and a matched track ends.", trackers=_BYTE
+    )
+    fuse_score: bool = option(
+        bool, False, "Multiply a high-scoring detection's similarity by its score.", trackers=_BYTE
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.track_low_threshold > self.track_high_threshold:
+            raise UsageError(
+                f"track_low_threshold ({self.track_low_threshold}) is above track_high_threshold "
+                f"({self.track_high_threshold}). Lower the first or raise the second."
+            )
+
+    @classmethod
+    def label(cls, name: str) -> str:
+        return f"--mot_param {name}"
+
+    @classmethod
+    def read_by(cls, tracker: str) -> list[str]:
+        """The parameters that have an effect on `tracker`."""
+        return [n for n, o in cls.options().items() if not o.trackers or tracker in o.trackers]
+
+    @classmethod
+    def for_tracker(cls, tracker: str, /, preset: str = "animal", **overrides: Any) -> Self:
+        """The tracker's preset, with those `overrides` that are not None."""
+        presets, known = tracker_class(tracker).presets, cls.read_by(tracker)
+        overrides = {name: value for name, value in overrides.items() if value is not None}
+        for name in overrides:
+            if name not in known:
+                hint = suggestion(name, known) or f" It has {', '.join(known)}."
+                raise UsageError(f"{tracker} has no --mot_param {name}.{hint}")
+        preset = cls.options()["preset"].convert(cls.label("preset"), preset)
+        params = cls(tracker=tracker, preset=preset, **(presets[preset] | overrides))
+        if "oks_stddev" in overrides and params.similarity != "oks":
+            raise UsageError("oks_stddev needs the oks similarity. Add --scoring_method oks.")
+        return params

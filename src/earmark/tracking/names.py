@@ -1,0 +1,105 @@
+"""Names that a person gave: finding them, and spreading them along a tracker's tracks."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints, groups
+from earmark.detections import NO_TRACK, Detections
+from earmark.errors import InputError
+from earmark.tracking.result import Tracks
+
+NO_NAME = -1
+
+
+def given_names(detections: Detections) -> Ints:
+    """For each row, the track that a person put it on, or -1.
+
+    A track that a user instance shares with a prediction on its frame is not one: the SLEAP GUI
+    copies it from the prediction, which had it from a tracker.
+    """
+    d = detections
+    is_given = d.is_user & (d.tracks != NO_TRACK)
+    if is_given.any():
+        slots = d.track_slots()
+        is_given &= ~np.isin(slots, slots[~d.is_user])
+        if len(clashes := d.take(is_given).repeated_track_frames()):
+            raise InputError(
+                f"Two user instances on frame {clashes[0]} have the same track. Give one of them "
+                "another in SLEAP, or retrack both with --overwrite_user_tracks."
+            )
+    return np.where(is_given, d.tracks, NO_NAME)
+
+
+def spread_names(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Ints, Ints]:
+    """Spread the `given` names along `tracks`. All arrays have a value a row, in order of `frames`.
+
+    Returns each row's name (or -1), and the stretch of track that it is on (or -1), which stands
+    in for a name where there is none. No name lands twice on one frame.
+    """
+    pieces = _cut_between_names(tracks, given)
+    rows_of = groups(pieces, pieces.max() + 1)
+    names = np.full(len(given), NO_NAME)
+    for name in np.unique(given[given != NO_NAME]):
+        marks = np.flatnonzero(given == name)
+        names[_claim(frames, tracks.scores, pieces, rows_of, marks)] = name
+
+    # What a named piece had to leave to another takes the name after all, if it is free just then.
+    n_pieces, stretches = len(rows_of), pieces.copy()
+    for name in np.unique(given[given != NO_NAME]):
+        held = set(frames[names == name].tolist())
+        for piece in np.unique(pieces[given == name]):
+            rows = rows_of[piece]
+            for run in np.split(rows, np.flatnonzero(np.diff(names[rows])) + 1):
+                if names[run[0]] == NO_NAME and held.isdisjoint(frames[run].tolist()):
+                    names[run] = name
+                    held.update(frames[run].tolist())
+                stretches[run], n_pieces = n_pieces, n_pieces + 1
+    return names, stretches
+
+
+def _cut_between_names(tracks: Tracks, given: Ints) -> Ints:
+    """Cut tracks, at their weakest links, into pieces that each hold one name at most."""
+    pieces, count = tracks.ids.copy(), tracks.ids.max() + 1
+    rows_of = groups(tracks.ids, count)
+    for track in np.unique(tracks.ids[(given != NO_NAME) & (tracks.ids != NO_TRACK)]):
+        rows = rows_of[track]
+        marks = np.flatnonzero(given[rows] != NO_NAME)
+        cuts = [
+            marks[i] + 1 + tracks.scores[rows[marks[i] + 1 : marks[i + 1] + 1]].argmin()
+            for i in np.flatnonzero(np.diff(given[rows[marks]]))
+        ]
+        for later in np.split(rows, cuts)[1:]:
+            pieces[later], count = count, count + 1
+    alone = np.flatnonzero((given != NO_NAME) & (pieces == NO_TRACK))
+    pieces[alone] = count + np.arange(len(alone))
+    return pieces
+
+
+def _claim(frames: Ints, links: Floats, pieces: Ints, rows_of: list[Ints], marks: Ints) -> Ints:
+    """The rows for the name that a person put on the rows `marks`.
+
+    The pieces that hold it take turns, and hand it over between one's mark and the next one's.
+    """
+    turns = np.split(marks, np.flatnonzero(np.diff(pieces[marks])) + 1)
+    times = {piece: frames[rows_of[piece]] for piece in np.unique(pieces[marks])}
+
+    def during(mark: int, start: float, stop: float) -> Ints:
+        first, last = np.searchsorted(times[pieces[mark]], (start, stop))
+        return rows_of[pieces[mark]][first:last]
+
+    handovers = [0]
+    for (*_, old), (new, *_) in pairwise(turns):
+        # The later piece's start or the earlier one's end breaks nothing. Else break a weak link.
+        begins, ends = times[pieces[new]][0], times[pieces[old]][-1]
+        if begins > frames[old]:
+            handovers.append(begins)
+        elif ends < frames[new]:
+            handovers.append(ends + 1)
+        else:
+            between = frames[old] + 1, frames[new] + 1
+            rows = np.concatenate([during(old, *between), during(new, *between)])
+            handovers.append(frames[rows[links[rows].argmin()]])
+    handovers.append(frames[-1] + 1)
+    windows = zip(turns, pairwise(handovers), strict=True)
+    return np.concatenate([during(turn[0], *window) for turn, window in windows])
