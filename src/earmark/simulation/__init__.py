@@ -1,0 +1,1 @@
+"""Seeded, made-up animals with known identities, for tests, benchmarks and the demo."""
