@@ -1,0 +1,1 @@
+"""SLEAP labels files (.slp), read and written as columns."""

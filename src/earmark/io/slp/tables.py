@@ -1,0 +1,110 @@
+"""The HDF5 tables of a labels file, in either of the two layouts that exist.
+
+SLEAP and sleap-io store compound rows. sleap-io.js stores a matrix, and names its columns in a
+`field_names` attribute. Both read as a structured array, and are written back as they were found.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.lib import recfunctions
+
+from earmark.arrays import Records
+
+FRAME = np.dtype(
+    [
+        ("frame_id", "u8"),
+        ("video", "u4"),
+        ("frame_idx", "u8"),
+        ("instance_id_start", "u8"),
+        ("instance_id_end", "u8"),
+    ]
+)
+INSTANCE = np.dtype(
+    [
+        ("instance_id", "i8"),
+        ("instance_type", "u1"),
+        ("frame_id", "u8"),
+        ("skeleton", "u4"),
+        ("track", "i4"),
+        ("from_predicted", "i8"),
+        ("score", "f4"),
+        ("point_id_start", "u8"),
+        ("point_id_end", "u8"),
+        ("tracking_score", "f4"),
+    ]
+)
+
+USER, PREDICTED = 0, 1  # instance types
+POINT_TABLES = {USER: "points", PREDICTED: "pred_points"}
+
+# Annotations other than poses. Each is a table or, in newer formats, a group of columns.
+ANNOTATIONS = ("masks", "rois", "bboxes", "centroids", "label_images")
+
+# Format versions.
+PIXEL_CENTRES = 1.1  # earlier files put the first pixel's centre at 0.5
+TRACKING_SCORES = 1.2  # earlier files have no such column
+UNREADABLE = 3.0  # reserved by sleap-io for another layout
+
+
+def read_table(file: h5py.File, name: str) -> Records:
+    dataset = file[name]
+    rows = dataset[()]
+    if rows.dtype.names:
+        return rows
+    names = json.loads(dataset.attrs["field_names"])
+    return recfunctions.unstructured_to_structured(rows.reshape(-1, len(names)), names=names)
+
+
+def write_table(file: h5py.File, name: str, rows: Records) -> None:
+    """Store `rows`, in the place of the old ones where they fit, since HDF5 frees no space."""
+    old, attributes = file.get(name), {}
+    if old is not None:
+        attributes = dict(old.attrs)
+        if not old.dtype.names:
+            attributes["field_names"] = np.bytes_(json.dumps(rows.dtype.names))
+            rows = recfunctions.structured_to_unstructured(rows, old.dtype)
+        if (old.shape, old.dtype) == (rows.shape, rows.dtype):
+            old[...] = rows
+            return
+        del file[name]
+    file.create_dataset(name, data=rows).attrs.update(attributes)
+
+
+def read_column(file: h5py.File, name: str, column: str) -> np.ndarray | None:
+    """One column of a table or of a group of columns, or None if the file lacks it."""
+    if name not in file:
+        return None
+    if isinstance(file[name], h5py.Group):
+        return file[name][column][()] if column in file[name] else None
+    if not file[name].size:
+        return None
+    rows = read_table(file, name)
+    return rows[column] if column in rows.dtype.names else None
+
+
+def write_column(file: h5py.File, name: str, column: str, values: np.ndarray) -> None:
+    if isinstance(file[name], h5py.Group):
+        file[name][column][...] = values
+    else:
+        rows = read_table(file, name)
+        rows[column] = values
+        write_table(file, name, rows)
+
+
+def read_json(stored: Any) -> Any:
+    """Parse JSON that HDF5 holds as text or as an array of bytes."""
+    return json.loads(stored.tobytes() if isinstance(stored, np.ndarray) else stored)
+
+
+def write_json_rows(file: h5py.File, name: str, rows: Iterable[Any]) -> None:
+    file.pop(name, None)
+    lines = [to_json(row) for row in rows]
+    file.create_dataset(name, data=lines, dtype=h5py.string_dtype(), maxshape=(None,))
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
