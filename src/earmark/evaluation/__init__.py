@@ -1,0 +1,1 @@
+"""Scores of tracked detections against true identities."""
