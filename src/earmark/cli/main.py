@@ -1,0 +1,83 @@
+"""The `earmark` command. Heavy imports wait inside each command, so that --help is instant."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from earmark import __version__
+from earmark.cli.flags import TableCommand
+from earmark.cli.reports import run_report, score_report
+from earmark.cli.terminal import messages, progress_bars
+from earmark.errors import EarmarkError
+from earmark.job import PredictJob, ScoringJob
+
+
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with messages():
+                return super().invoke(ctx)
+        except EarmarkError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(error.exit_code)
+
+
+@click.group(
+    cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="earmark")
+def main() -> None:
+    """Keep each animal's identity through a video."""
+
+
+@main.command("predict", cls=TableCommand, tables=PredictJob.tables)
+def predict(options: dict[str, Any]) -> None:
+    """Find the animals in a video and track them, or retrack a .slp file."""
+    _run(PredictJob.from_options(options))
+
+
+@main.command("track", cls=TableCommand, tables=PredictJob.tables)
+def track(options: dict[str, Any]) -> None:
+    """The same as predict, but with no model -t goes without saying."""
+    _run(PredictJob.from_options(options, retrack_by_default=True))
+
+
+def _run(job: PredictJob) -> None:
+    from earmark.pipeline import run
+
+    with progress_bars() as progress:
+        summary = run(job, progress)
+    click.echo(run_report(summary))
+
+
+@main.command("eval-tracking", cls=TableCommand, tables=ScoringJob.tables)
+def eval_tracking(options: dict[str, Any]) -> None:
+    """Score a tracked file against the true tracks."""
+    job = ScoringJob.from_options(options)
+    from earmark.scoring import score
+
+    click.echo(score_report(score(job), job.files.save_metrics))
+
+
+@main.command("demo")
+@click.option(
+    "--output_dir",
+    "-o",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the demo's files. Unset, a new one named earmark-demo.",
+)
+@click.pass_context
+def demo(ctx: click.Context, output_dir: Path | None) -> None:
+    """Draw a video of beetles, track them, and score the result."""
+    from earmark.demo.run import free_folder, prepare
+
+    folder = free_folder(output_dir)
+    click.echo("Drawing a video of four beetles, whose true tracks are known.")
+    for name, *arguments in prepare(folder):
+        click.echo(f"\n$ {shlex.join(['earmark', name, *arguments])}")
+        with main.commands[name].make_context(name, arguments, ctx) as step:
+            step.command.invoke(step)
+    click.echo(f"\nThe files are in {folder.absolute()}. Open tracked.slp in SLEAP to watch it.")

@@ -1,0 +1,164 @@
+"""A command's options, gathered from flags or keywords and a config file, and checked together."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+from earmark.errors import UsageError
+from earmark.evaluation.config import EvaluationConfig
+from earmark.inference.config import InferenceConfig
+from earmark.io.config_file import read_config
+from earmark.options import OptionTable, option, option_name, suggestion
+from earmark.tracking.config import TrackerConfig
+
+log = logging.getLogger(__name__)
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Tables: TypeAlias = tuple[type[OptionTable], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandFiles(OptionTable):
+    title = "Files"
+
+    config: Path | None = option(Path, None, "A YAML file of any of these options. Flags win.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictFiles(CommandFiles):
+    """What to read, what to do and what to write."""
+
+    data_path: Path = option(
+        Path,
+        None,
+        "A video, or with no models a .slp file to retrack.",
+        flags=("--data_path", "-i"),
+        required=True,
+    )
+    model_paths: tuple[Path, ...] = option(
+        Path,
+        (),
+        "A model folder. Give a centroid and a centered_instance model, in any order.",
+        flags=("--model_paths", "-m"),
+        many=True,
+    )
+    output_path: Path | None = option(
+        Path,
+        None,
+        "The .slp file to write. Unset, the input's name with .slp added.",
+        flags=("--output_path", "-o"),
+    )
+    tracking: bool = option(bool, False, "Track the detections.", flags=("--tracking", "-t"))
+    overwrite: bool = option(
+        bool, False, "Allow the output to replace the input, or a file with a person's labels."
+    )
+
+    @property
+    def output(self) -> Path:
+        return self.output_path or Path(f"{self.data_path}.slp")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringFiles(CommandFiles):
+    """What to read and what to write."""
+
+    ground_truth_path: Path = option(
+        Path,
+        None,
+        "The .slp file with the true tracks.",
+        flags=("--ground_truth_path", "-g"),
+        required=True,
+    )
+    predicted_path: Path = option(
+        Path, None, "The .slp file to score.", flags=("--predicted_path", "-p"), required=True
+    )
+    save_metrics: Path | None = option(
+        Path, None, "A JSON file to write the scores to.", flags=("--save_metrics", "-s")
+    )
+
+
+@dataclass(frozen=True)
+class PredictJob:
+    """Detect, track, or both. A stage that does not run has no options."""
+
+    tables: ClassVar[Tables] = (PredictFiles, InferenceConfig, TrackerConfig)
+
+    files: PredictFiles
+    inference: InferenceConfig | None
+    tracking: TrackerConfig | None
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], retrack_by_default: bool = False) -> Self:
+        given = _gather(cls.tables, options)
+        if retrack_by_default and not given.get("model_paths"):
+            given.setdefault("tracking", True)
+        files = PredictFiles(**PredictFiles.pick(given))
+        for_models, for_tracker = InferenceConfig.pick(given), TrackerConfig.pick(given)
+        inference = InferenceConfig(**for_models)
+        if not files.tracking and not files.model_paths:
+            raise UsageError("Nothing to do. Add -m MODEL to detect animals, or -t to track them.")
+        if not files.tracking and for_tracker:
+            flag = TrackerConfig.label(next(iter(for_tracker)))
+            raise UsageError(f"{flag} has no effect without tracking. Add -t.")
+        for name in () if files.model_paths else for_models:
+            if name not in ("device", "batch_size"):  # these never change a result
+                raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
+            log.info("--%s is not needed: retracking runs no model.", name)
+        tracking = TrackerConfig(**for_tracker) if files.tracking else None
+        return cls(files, inference if files.model_paths else None, tracking)
+
+
+@dataclass(frozen=True)
+class ScoringJob:
+    tables: ClassVar[Tables] = (ScoringFiles, EvaluationConfig)
+
+    files: ScoringFiles
+    evaluation: EvaluationConfig
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        given = _gather(cls.tables, options)
+        files = ScoringFiles(**ScoringFiles.pick(given))
+        return cls(files, EvaluationConfig(**EvaluationConfig.pick(given)))
+
+
+def _gather(tables: Tables, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set, as their own types, over those of the `config` file."""
+    flags = _resolved(tables, list(options.items()), "")
+    if "config" not in flags:
+        return flags
+    stored = _resolved(tables, read_config(flags["config"]), f"In {flags['config']}: ")
+    if "config" in stored:
+        raise UsageError(f"In {flags['config']}: one config file cannot name another.")
+    # A parameter may be set by its flag in one place and as a mot_param in the other.
+    stored_params, flag_params = stored.pop("mot_params", {}), flags.pop("mot_params", {})
+    for key, name in TrackerConfig.parameter_flags().items():
+        if name in flags:
+            stored_params.pop(key, None)
+        if key in flag_params:
+            stored.pop(name, None)
+    params = stored_params | flag_params
+    return stored | flags | ({"mot_params": params} if params else {})
+
+
+def _resolved(tables: Tables, items: list[tuple[str, Any]], where: str) -> dict[str, Any]:
+    known = {
+        option_name(spelling): (table, name)
+        for table in tables
+        for name in table.options()
+        for spelling in (name, *table.flags(name))
+    }
+    resolved = {}
+    for typed, value in items:
+        if option_name(typed) not in known:
+            hint = suggestion(option_name(typed), known) or " --help lists them."
+            raise UsageError(f"{where}There is no option {typed}.{hint}")
+        table, name = known[option_name(typed)]
+        if name in resolved:
+            raise UsageError(f"{where}{name} is set twice. Keep one.")
+        if value is not None:
+            resolved[name] = table.options()[name].convert(where + table.label(name), value)
+    return resolved

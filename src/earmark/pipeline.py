@@ -1,0 +1,98 @@
+"""The way through: a video or a labels file in, a labels file out."""
+
+import logging
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from earmark import provenance
+from earmark.errors import InputError, UsageError
+from earmark.inference.config import InferenceConfig
+from earmark.io.destination import check_labels_destination, check_not_a_video, video_paths
+from earmark.io.safe import check_readable, replacing
+from earmark.io.slp.read import Project, is_labels_file, read_slp
+from earmark.io.slp.retrack import store_provenance, store_tracks
+from earmark.job import PredictFiles, PredictJob, StrPath
+from earmark.progress import Progress, silent
+from earmark.summary import Summary
+from earmark.tracking.config import TrackerConfig
+from earmark.tracking.run import TrackedVideo, track_detections
+
+log = logging.getLogger(__name__)
+
+
+def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) -> Summary:
+    """Do what `earmark predict` does. `options` are its flags, such as `tracking=True`."""
+    return run(PredictJob.from_options({"data_path": data_path} | options), progress)
+
+
+def run(job: PredictJob, progress: Progress = silent) -> Summary:
+    files, results = job.files, []
+    check_readable(files.data_path)
+    if job.inference:
+        check_not_a_video(files.output, [files.data_path])
+    check_labels_destination(files.output, files.data_path, files.overwrite)
+
+    with replacing(files.output) as draft:
+        if job.inference:
+            record = _detect(files, job.inference, draft, progress)
+            project = read_slp(draft)
+        else:
+            project = _open_for_retracking(files)
+            record = provenance.lineage_record(project)
+            shutil.copyfile(files.data_path, draft)
+        if job.tracking:
+            started = datetime.now()
+            results = _track(project, job.tracking, progress)
+            record |= provenance.tracking_record(project, job.tracking, results, started)
+            store_tracks(draft, project, results)
+        store_provenance(draft, record | provenance.source_record(files))
+    return Summary.of(files.output, project, results)
+
+
+def _detect(
+    files: PredictFiles, config: InferenceConfig, draft: Path, progress: Progress
+) -> dict[str, Any]:
+    """Write the video's poses to `draft`, and return the record of that."""
+    if is_labels_file(files.data_path):
+        raise UsageError("Models run on a video, not a .slp file. To retrack one, leave out -m.")
+    # Retracking needs neither torch nor OpenCV, and is over before they would have loaded.
+    from earmark.inference.run import detect
+    from earmark.inference.topdown import TopDownModel
+    from earmark.io.slp.create import create_slp
+    from earmark.io.video import VideoFile
+
+    started, video = datetime.now(), VideoFile(files.data_path)
+    model = TopDownModel(files.model_paths, config)
+    detections = detect(model, video, video.n_frames, progress)
+    create_slp(draft, detections, model.skeleton, video.reference())
+    return provenance.inference_record(model, len(detections.frames), started)
+
+
+def _open_for_retracking(files: PredictFiles) -> Project:
+    if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
+        raise UsageError(f"{files.data_path} is not a .slp file. For a video, add models with -m.")
+    project = read_slp(files.data_path)
+    check_not_a_video(files.output, video_paths(project))
+    if project.n_masks and not any(len(video.detections) for video in project.videos):
+        raise InputError(f"{project.path} has masks but no poses. This version tracks only poses.")
+    if project.n_masks:
+        log.info("The poses are tracked. The %d masks stay as they are.", project.n_masks)
+    return project
+
+
+def _track(project: Project, config: TrackerConfig, progress: Progress) -> list[TrackedVideo]:
+    """Each video by itself, under one progress bar."""
+    total, before, results = sum(len(v.detections.frames) for v in project.videos), 0, []
+
+    def overall(stage: str, done: int, _: int) -> None:
+        progress(stage, before + done, total)
+
+    for video in project.videos:
+        try:
+            results.append(track_detections(video.detections, config, overall))
+        except InputError as error:
+            raise InputError(f"{project.path}, video {video.source}: {error}") from error
+        before += len(video.detections.frames)
+    return results

@@ -1,0 +1,46 @@
+"""The true counts that every run ends with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from earmark.detections import NO_TRACK
+from earmark.io.slp.read import Project
+from earmark.tracking.run import TrackedVideo
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run wrote. Each detection is tracked, untracked or removed."""
+
+    output_path: Path
+    frames: int
+    detections: int
+    tracked: int
+    untracked: int
+    tracks: int
+    named_tracks: int  # the tracks that carry a name that a person gave
+    replaced: int  # the predictions that a user instance stands in for
+
+    @property
+    def removed(self) -> int:
+        return self.detections - self.tracked - self.untracked
+
+    @classmethod
+    def of(cls, output_path: Path, project: Project, results: Sequence[TrackedVideo]) -> Self:
+        """`results` is empty if nothing was tracked."""
+        inputs = [video.detections for video in project.videos]
+        ids = [result.ids for result in results] or [detections.tracks for detections in inputs]
+        names = [name for result in results for name in result.names.tolist()]
+        named = set(names) - {-1}  # a person's name may serve several videos
+        return cls(
+            output_path=output_path,
+            frames=sum(len(detections.frames) for detections in inputs),
+            detections=sum(map(len, inputs)),
+            tracked=sum(int((column != NO_TRACK).sum()) for column in ids),
+            untracked=sum(int((column == NO_TRACK).sum()) for column in ids),
+            tracks=names.count(-1) + len(named),
+            named_tracks=len(named),
+            replaced=sum(int(result.is_replaced.sum()) for result in results),
+        )
