@@ -62,9 +62,9 @@ def begin_frame(state: State, batch: Batch, frame: int) -> bool:
         for slot in range(search(state.grid, state.boxes, neighbourhood(rules, track))):
             if now.n_pairs < len(pairs):
                 pair, near = pairs[now.n_pairs], state.grid.found[slot]
-                box, pose = boxes.load(state.boxes[near]), batch.points[now.first_row + near]
-                pair.left, pair.right = index, near
-                pair.similarity = similarity(rules, track, state.poses[index], box, pose)
+                pair.left, pair.right, row = index, near, now.first_row + near
+                pose, span = batch.points[row], boxes.load(batch.extents[row])
+                pair.similarity = similarity(rules, track, state.poses[index], pose, span)
             now.n_pairs += 1
     return (
         now.n_pairs <= len(pairs)

@@ -26,9 +26,9 @@ def padded(rules: Record, extent: Box) -> Box:
 
 
 @helper
-def similarity(rules: Record, track: Record, last_pose: Floats, box: Box, pose: Floats) -> float:
-    """Of `track`, whose latest pose was `last_pose`, and a `pose` whose padded box is `box`."""
-    predicted = boxes.load(track.box)
+def similarity(rules: Record, track: Record, last_pose: Floats, pose: Floats, extent: Box) -> float:
+    """Of `track`, whose latest pose was `last_pose`, and a `pose` whose nodes span `extent`."""
+    predicted, box = boxes.load(track.box), padded(rules, extent)
     if rules.similarity == CENTROID:
         return math.exp(-boxes.squared_distance(predicted, box) / _centroid_scale(rules))
     dx, dy = _drift(track)
@@ -36,7 +36,7 @@ def similarity(rules: Record, track: Record, last_pose: Floats, box: Box, pose: 
         overlap = boxes.iou(predicted, box)
         # A half-hidden pose has a small box, so also compare just the nodes that both show.
         before, after, shared = poses.shared_extents(last_pose, pose)
-        if shared and not (_is_point(before) or _is_point(after)):
+        if shared and _are_comparable(before, after, boxes.load(track.last_extent), extent):
             moved = boxes.moved(padded(rules, before), dx, dy)
             overlap = max(overlap, boxes.iou(moved, padded(rules, after)))
         return overlap
@@ -53,7 +53,9 @@ def neighbourhood(rules: Record, track: Record) -> Box:
     dx, dy = _drift(track)
     core = boxes.moved(boxes.load(track.last_extent), dx, dy)
     if rules.similarity == IOU:
+        # Far enough for the shared nodes' boxes, which may be squares the size of a body.
         reach = rules.box_padding * _longer_side(core) + _THINNEST * rules.body_size
+        reach = max(reach, rules.body_size if _is_point(core) else rules.body_size / 2)
     elif rules.similarity == CENTROID:
         x, y = boxes.centre(predicted)
         core = (x, y, x, y)
@@ -61,6 +63,13 @@ def neighbourhood(rules: Record, track: Record) -> Box:
     else:
         reach = math.sqrt(-math.log(rules.weakest_match) * _oks_scale(rules, track))
     return boxes.union(predicted, boxes.grown(core, reach))
+
+
+@helper
+def _are_comparable(shared_a: Box, shared_b: Box, whole_a: Box, whole_b: Box) -> bool:
+    """One shared point is too little to go by, unless it is all that there is of a pose."""
+    has_extent = not (_is_point(shared_a) or _is_point(shared_b))
+    return has_extent or _is_point(whole_a) or _is_point(whole_b)
 
 
 @helper
