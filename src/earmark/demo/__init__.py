@@ -1,0 +1,1 @@
+"""A whole run on a made-up video, with a model that ships in the package."""
