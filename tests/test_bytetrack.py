@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import reference
+from support import SHAPE, rough_scene, track
+
+from earmark.detections import Detections
+from earmark.tracking.mot.bytetrack import ByteTracker
+from earmark.tracking.mot.params import MOTParams
+
+SETTINGS = [
+    {},
+    {"preset": "paper"},
+    {"kalman": "xysr", "track_buffer": 3},
+    {"similarity": "oks", "min_hits": 3},
+    {"similarity": "centroid", "min_hits": 1, "duplicate_similarity": 0.4},
+    {"fuse_score": False, "box_padding": 0.0, "track_buffer": 0},
+    {"track_high_threshold": 0.8, "track_low_threshold": 0.4, "low_stage_min_similarity": 0.1},
+]
+
+
+def run(detections, **overrides):
+    tracker = ByteTracker(MOTParams.for_tracker("bytetrack", **overrides))
+    tracker.prepare(detections)
+    tracker.track(detections)
+    return tracker
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_it_equals_a_plain_bytetrack(settings, seed):
+    d = rough_scene(seed, frames=40).detections
+    d = d.take(d.frame_idx % 17 < 15, frames=())  # some frames are absent altogether
+    tracker = run(d, **settings)
+    ids, scores = reference.ByteTrack(tracker.params, tracker.record()).run(d)
+    assert tracker.finalize().ids.tolist() == ids.tolist()
+    np.testing.assert_allclose(tracker.finalize().scores, scores, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_frame_by_frame_equals_the_whole_video(seed):
+    d = rough_scene(seed).detections
+    whole = run(d)
+    live = ByteTracker(whole.params)
+    live.prepare(d)
+    for frame in d.frames:
+        live.track(d.take(d.frame_idx == frame, frames=[frame]))
+    np.testing.assert_array_equal(live.finalize(), whole.finalize())
+
+
+def test_a_crowd_lists_only_its_near_pairs():
+    tracker = run(rough_scene(0, animals=500, frames=5, room=5).detections)
+    assert tracker.finalize().ids.max() > 300
+    assert tracker._state.now[0].n_pairs < 2 * 500
+
+
+def one_animal(frames, scores=1.0, poses=None):
+    poses = [SHAPE] * len(frames) if poses is None else poses
+    return Detections(frames, poses, scores=scores)
+
+
+def test_confirmation_labels_the_first_detections_too():
+    assert track(one_animal([0, 1, 2]), min_hits=3).ids.tolist() == [0, 0, 0]
+    assert track(one_animal([0, 1]), min_hits=3).ids.tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize(("missed", "later"), [(30, 0), (31, 1), (10**12, 1)])
+def test_a_lost_track_waits_for_the_buffer_and_no_longer(missed, later):
+    frames = [0, 1, 2, 3 + missed, 4 + missed]
+    assert track(one_animal(frames)).ids.tolist() == [0, 0, 0, later, later]
+
+
+@pytest.mark.parametrize(("score", "track_id"), [(0.3, 0), (0.5, 0), (0.1, -1)])
+def test_a_low_score_continues_a_track(score, track_id):
+    result = track(one_animal(range(5), [1, 1, score, 1, 1]))
+    assert result.ids.tolist() == [0, 0, track_id, 0, 0]
+
+
+def test_a_faint_detector_is_judged_by_its_own_scores(caplog):
+    faint = one_animal(range(5), 0.3)
+    assert (track(faint).ids == 0).all()
+    assert (track(faint, mot_params={"preset": "paper"}).ids == -1).all()
+    assert "too low to start a track" in caplog.text
+    assert (track(faint, mot_params={"preset": "paper", "score_mode": "none"}).ids == 0).all()
+
+
+def test_a_two_node_animal_turns_through_an_axis_on_one_track():
+    angles = np.radians(np.arange(-20, 21, 2))
+    poses = [np.outer([-30, 30], [np.cos(a), np.sin(a)]) for a in angles]
+    result = track(one_animal(range(len(poses)), poses=poses))
+    assert (result.ids == 0).all()
+    assert result.scores.min() > 0.7
+
+
+def test_a_pose_that_shrinks_to_one_node_keeps_its_track():
+    poses = np.array([np.add(3 * SHAPE, (2 * t, 0)) for t in range(20)])
+    poses[8:13, 1:] = np.nan
+    assert (track(one_animal(range(20), poses=poses)).ids == 0).all()
+
+
+def test_a_threshold_of_zero_matches_at_any_distance():
+    jumpy = one_animal(range(4), poses=[SHAPE, SHAPE, SHAPE + 5000, SHAPE + 5000])
+    assert track(jumpy).ids.tolist() == [0, 0, 1, 1]
+    assert track(jumpy, min_match_similarity=0).ids.tolist()[:3] == [0, 0, 0]

@@ -1,0 +1,92 @@
+"""What every tracker promises, on seeded scenes with every fault and a careless labeller."""
+
+import copy
+
+import numpy as np
+import pytest
+from support import rough_scene
+
+import earmark
+from earmark.detections import Detections
+from earmark.tracking.registry import TRACKERS
+
+pytestmark = [
+    pytest.mark.parametrize("seed", range(12)),
+    pytest.mark.parametrize("tracker", TRACKERS),
+]
+
+
+def track(tracker, detections):
+    return earmark.track_detections(detections, earmark.TrackerConfig(tracker=tracker))
+
+
+def proofread(seed):
+    """Detections with corrections, some of them named, and at random, so that names conflict."""
+    rng, d = np.random.default_rng(seed), rough_scene(seed).detections
+    copied = np.flatnonzero(rng.random(len(d)) < 0.08)
+    rows = np.sort(np.r_[np.arange(len(d)), copied])
+    is_user = np.diff(rows, prepend=-1) == 0
+    frames, names = d.frame_idx[rows], np.full(len(rows), -1)
+    for frame in np.unique(frames[is_user]):
+        users = np.flatnonzero(is_user & (frames == frame))
+        names[users] = np.maximum(rng.permutation(np.arange(-3, 5))[: len(users)], -1)
+    ids = np.arange(len(rows))
+    links = np.where(is_user & (rng.random(len(rows)) < 0.5), ids - 1, -1)
+    points = d.points[rows] + rng.normal(0, 0.3, (len(rows), 1, 2))
+    return d.take(rows, points=points, is_user=is_user, tracks=names, ids=ids, corrects=links)
+
+
+def test_every_row_gets_an_answer_and_the_input_is_untouched(tracker, seed):
+    d = proofread(seed)
+    before = copy.deepcopy(vars(d))
+    result = track(tracker, d)
+    for name, column in before.items():
+        np.testing.assert_array_equal(getattr(d, name), column)
+    assert result.ids.shape == result.scores.shape == (len(d),)
+    assert ((result.scores >= 0) & (result.scores <= 1 + 1e-9)).all()
+    assert (result.scores[result.ids < 0] == 0).all()
+    assert set(result.ids) - {-1} == set(range(len(result.names)))
+
+
+def test_a_track_holds_one_detection_a_frame(tracker, seed):
+    d = proofread(seed)
+    result = track(tracker, d)
+    counted = (result.ids >= 0) & ~result.is_replaced
+    slots = list(zip(d.frame_idx[counted], result.ids[counted], strict=True))
+    assert len(set(slots)) == len(slots) > len(d) / 4
+
+
+def test_given_names_stay(tracker, seed):
+    d = proofread(seed)
+    result, named = track(tracker, d), d.tracks >= 0
+    assert (result.ids[named] >= 0).all()
+    assert result.names[result.ids[named]].tolist() == d.tracks[named].tolist()
+
+
+def test_the_order_of_storage_decides_nothing(tracker, seed):
+    d = proofread(seed)
+    d = d.take(np.arange(len(d)), points=np.round(d.points / 3) * 3)  # so that many edges tie
+    order = np.argsort(d.frame_idx + np.random.default_rng(seed).random(len(d)))
+    result, shuffled = track(tracker, d), track(tracker, d.take(order))
+    assert shuffled.ids.tolist() == result.ids[order].tolist()
+    assert shuffled.scores.tolist() == result.scores[order].tolist()
+
+
+def test_old_tracks_on_predictions_decide_nothing(tracker, seed):
+    d = rough_scene(seed).detections
+    stale = d.take(np.arange(len(d)), tracks=np.random.default_rng(seed).integers(0, 5, len(d)))
+    assert track(tracker, stale).ids.tolist() == track(tracker, d).ids.tolist()
+
+
+def test_wild_numbers_harm_nothing(tracker, seed):
+    rng, d = np.random.default_rng(seed), rough_scene(seed).detections
+    columns = [d.points.copy(), d.scores.copy(), d.point_scores.copy()]
+    for column in columns:
+        wild = rng.random(column.shape) < 0.03
+        column[wild] = rng.choice([np.nan, np.inf, -np.inf, 1e300, -9e11, 0], wild.sum())
+    points, scores, point_scores = columns
+    result = track(
+        tracker, Detections(d.frame_idx, points, scores=scores, point_scores=point_scores)
+    )
+    assert np.isfinite(result.scores).all()
+    assert (result.ids >= 0).any()

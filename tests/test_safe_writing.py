@@ -1,0 +1,88 @@
+import errno
+import os
+from pathlib import Path
+
+import pytest
+from support import BYTETRACK, cli, labelled, labels, poses, predicted, retrack, save, video
+
+from earmark import pipeline
+
+pytestmark = pytest.mark.usefixtures("pair")
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_the_default_output_adds_a_suffix():
+    cli("predict", "-i", "in.slp", *BYTETRACK)
+    assert poses("in.slp.slp").tracks.max() == 1
+
+
+@pytest.mark.parametrize("make_link", [None, os.link, os.symlink])
+def test_replacing_the_input_needs_overwrite(make_link):
+    output = "in.slp"
+    if make_link:
+        make_link("in.slp", output := "alias.slp")
+    before = files()
+    assert "is the input" in retrack(output=output, expect=2)
+    assert files() == before
+    retrack("in.slp", "--overwrite", output=output)
+    assert poses(output).tracks.max() == 1
+
+
+def test_predictions_may_be_replaced_but_not_a_persons_work():
+    retrack(output="truth.slp")
+    save(labels([[labelled(0)]]), "labelled.slp")
+    Path("notes.txt").write_text("my notes")
+    before = files()
+    assert "a person made" in retrack(output="labelled.slp", expect=2)
+    assert "not a readable labels file" in retrack(output="notes.txt", expect=2)
+    assert files() == before
+    retrack("in.slp", "--overwrite", output="labelled.slp")
+    assert len(poses("labelled.slp")) == 80
+
+
+def test_the_source_of_the_frames_is_never_replaced():
+    save(labels([[predicted(0)]], video("truth.slp")))
+    assert "holds the input's video" in retrack(
+        "in.slp", "--overwrite", output="truth.slp", expect=2
+    )
+
+
+def test_a_report_replaces_no_labels():
+    before = files()
+    for path in ("truth.slp", "in.slp"):
+        cli("eval-tracking", "-g", "truth.slp", "-p", "truth.slp", "-s", path, expect=2)
+    assert files() == before
+
+
+@pytest.mark.parametrize("step", ["store_tracks", "store_provenance"])
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "")], ids=repr)
+def test_a_failed_save_leaves_the_old_file_whole(monkeypatch, step, failure):
+    retrack()
+    before, real = files(), getattr(pipeline, step)
+
+    def fail(*arguments):
+        real(*arguments)
+        raise failure
+
+    monkeypatch.setattr(pipeline, step, fail)
+    message = retrack("in.slp", "--min_hits", 99, expect=1)
+    assert files() == before
+    assert ("No space left" if isinstance(failure, OSError) else "Aborted") in message
+
+
+def test_the_output_folder_is_checked_before_any_work(monkeypatch):
+    monkeypatch.setattr(pipeline, "read_slp", None)
+    assert "Cannot write" in retrack(output="truth.slp/out.slp", expect=1)
+    assert "is a folder" in retrack(output=".", expect=1)
+
+
+def test_missing_folders_are_made_and_permissions_kept():
+    output = Path("résultats/день 1/out.slp")
+    retrack(output=output)
+    output.chmod(0o640)
+    retrack(output=output)
+    assert output.stat().st_mode & 0o777 == 0o640
+    assert list(output.parent.iterdir()) == [output]

@@ -1,0 +1,130 @@
+"""`eval-tracking`, from files to the report."""
+
+import json
+
+import numpy as np
+import pytest
+import sleap_io as sio
+from support import SHAPE, cli, labelled, labels, predicted, retrack, save, video
+
+import earmark
+
+pytestmark = pytest.mark.usefixtures("here")
+
+A, B = sio.Track("a"), sio.Track("b")
+
+
+def walking(count=10, swap_at=99):
+    return [
+        [
+            predicted(t, y, track)
+            for y, track in zip((0, 300), (A, B)[:: 1 if t < swap_at else -1], strict=True)
+        ]
+        for t in range(count)
+    ]
+
+
+def scored(truth, found, **options):
+    save(truth, "truth.slp")
+    save(found, "found.slp")
+    return earmark.eval_tracking("truth.slp", "found.slp", **options)["mot"]
+
+
+def test_the_command_prints_and_saves(pair, here):
+    retrack()
+    text = cli("eval-tracking", "-g", "truth.slp", "-p", "out.slp", "-s", "new/m.json")
+    report = json.loads((here / "new/m.json").read_text())
+    assert report == earmark.eval_tracking("truth.slp", "out.slp")
+    assert (report["mot"]["idsw"], report["mot"]["n_gt_dets"]) == (0, 80)
+    assert f"IDF1     {report['mot']['idf1']:7.3f}" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_swap_costs_two_switches():
+    block = scored(labels(walking()), labels(walking(swap_at=6)))
+    assert (block["idsw"], block["idf1"], block["mota"]) == (2, 0.6, 0.9)
+
+
+def test_missing_frames_are_misses_and_extra_ones_are_ignored():
+    short, long = labels(walking(6)), labels(walking(10))
+    block = scored(long, short)
+    assert (block["clr_fn"], block["n_frames_missing_pred"]) == (8, 4)
+    assert scored(short, long)["mota"] == 1
+
+
+def test_untracked_truth_does_not_count_against_the_prediction():
+    block = scored(
+        labels([[a, predicted(t, 300)] for t, (a, _) in enumerate(walking())]), labels(walking())
+    )
+    assert (block["mota"], block["n_dont_care"], block["n_gt_untracked"]) == (1, 10, 10)
+
+
+def test_a_correction_and_its_prediction_count_once_on_either_side():
+    frames = walking()
+    frames[3] = [predicted(900, 0, A), frames[3][1], labelled(3, 0, A)]
+    assert scored(labels(frames), labels(walking()))["mota"] == 1
+    assert scored(labels(walking()), labels(frames))["mota"] == 1
+    frames[3][0] = predicted(900, 0, sio.Track("stale"))
+    frames[3][2].from_predicted = frames[3][0]
+    assert scored(labels(frames), labels(walking()))["mota"] == 1
+
+
+def test_an_empty_true_pose_is_a_miss():
+    frames = walking()
+    frames[3][0] = labelled(np.nan, np.nan, A)
+    assert scored(labels(frames), labels(walking()))["clr_fn"] == 1
+
+
+def test_nodes_are_matched_by_name():
+    backwards = sio.Skeleton(["tail", "thorax", "head"])
+    found = [[sio.Instance.from_numpy(np.add(SHAPE[::-1], (t, 0)), backwards, A)] for t in range(5)]
+    assert scored(labels([frame[:1] for frame in walking(5)]), labels(found))["motp"] == 1
+
+
+def test_points_match_a_poses_centre_by_distance():
+    point = sio.Skeleton(["centroid"])
+    centres = [SHAPE.mean(0)[None] + (t + 10, 0) for t in range(5)]
+    found = labels([[sio.Instance.from_numpy(centre, point, A)] for centre in centres])
+    truth = labels([frame[:1] for frame in walking(5)])
+    block = scored(truth, found)
+    assert (block["match_method"], block["motp"]) == ("distance", pytest.approx(0.9))
+    assert "Nothing matched" in scored(truth, found, match_threshold=9)["notes"][-1]
+
+
+def project(**videos):
+    parts = [labels(frames, video(name)) for name, frames in videos.items()]
+    return sio.Labels([frame for part in parts for frame in part])
+
+
+def test_moved_videos_pair_by_file_name():
+    truth = project(**{"D:\\x\\1.mp4": walking(), "D:\\x\\2.mp4": walking(4), "3.mp4": walking()})
+    block = scored(truth, project(**{"/y/2.mp4": walking(4, swap_at=0), "/y/1.mp4": walking()}))
+    assert (block["n_videos"], block["n_frames"], block["idf1"]) == (2, 14, 1)
+    assert block["notes"] == ["3.mp4 is not scored: the prediction lacks it."]
+
+
+def test_two_lone_videos_pair_with_a_note():
+    block = scored(labels(walking()), labels(walking(), video("b.mp4")))
+    assert block["notes"] == ["Assuming that a.mp4 and b.mp4 are the same video."]
+
+
+@pytest.mark.parametrize(
+    ("found", "cause"),
+    [
+        (labels([[predicted(0)]]), "found.slp has no tracked poses"),
+        (project(x=walking(), y=walking()), "no frame of any video in common"),
+        (labels([[predicted(0, 0, A), predicted(0, 300, A)]]), "two animals on frame 0"),
+    ],
+)
+def test_nothing_to_score_exits_1_and_writes_nothing(here, found, cause):
+    save(labels(walking()), "truth.slp")
+    save(found, "found.slp")
+    arguments = ("eval-tracking", "-g", "truth.slp", "-p", "found.slp", "-s", "m.json")
+    assert cause in cli(*arguments, expect=1)
+    assert not (here / "m.json").exists()
+
+
+@pytest.mark.parametrize("flags", ["--oks_stddev 0", "--oks_stddev inf", "--match_threshold 20"])
+def test_a_bad_threshold_exits_2(pair, flags):
+    message = cli("eval-tracking", "-g", "truth.slp", "-p", "truth.slp", *flags.split(), expect=2)
+    assert flags.split()[0] in message
