@@ -62,7 +62,7 @@ def mot_block(
         "n_videos": len(videos),
         "match_method": "distance" if by_distance else "oks",
         "match_threshold": given,
-        "oks_stddev": None if by_distance else config.oks_stddev,
+        "oks_stddev": config.oks_stddev,
         "global_identity": False,
         "notes": [note.format(tally[key]) for key, note in _NOTES.items() if tally[key]]
         + ([] if block["clr_tp"] else [_NO_MATCH]),
