@@ -1,0 +1,73 @@
+"""Print docs/options.md from the option tables.
+
+python recipes/options_page.py > docs/options.md
+"""
+
+from earmark.job import PredictJob, ScoringJob
+from earmark.tracking.mot.params import MOTParams
+from earmark.tracking.registry import TRACKERS
+
+INTRODUCTION = """\
+# Options
+
+<!-- Made by recipes/options_page.py. Change the option's declaration, then run that. -->
+
+Each option has one name: a flag, a key in a `--config` file, and a keyword in Python. Every on/off
+flag has a `--no-` form. An option that would have no effect is refused.
+
+```yaml
+# earmark predict -i predictions.slp --config settings.yaml
+tracking: true
+tracker: bytetrack
+track_buffer: 60
+mot_param:
+  body_size: 40
+```
+
+Flags win over the file. Paths in it start from the folder that you run the command in.
+[configs/](../configs) has files to start from."""
+
+
+def shown(value):
+    return "" if value in (None, ()) else str(value).lower()
+
+
+def table(columns, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
+
+
+def sections():
+    yield INTRODUCTION
+    for command, job in (("predict and track", PredictJob), ("eval-tracking", ScoringJob)):
+        yield f"## {command}"
+        for group in job.tables:
+            rows = [
+                [
+                    ", ".join(f"`{flag}`" for flag in group.flags(name)),
+                    option.help,
+                    option.expected,
+                    "required" if option.required else shown(option.default),
+                ]
+                for name, option in group.options().items()
+            ]
+            yield f"### {group.title}"
+            yield table(["Flag", "Meaning", "Takes", "Default"], rows)
+
+    yield f"## {MOTParams.title}"
+    yield "The last columns hold each tracker's default, with the `paper` preset's in brackets."
+    rows = [
+        [f"`{name}`", option.help, option.expected, *(default(t, name) for t in TRACKERS)]
+        for name, option in MOTParams.options().items()
+    ]
+    yield table(["Key", "Meaning", "Takes", *TRACKERS], rows)
+
+
+def default(tracker, name):
+    if name not in MOTParams.read_by(tracker):
+        return "not used"
+    animal, paper = (getattr(MOTParams.for_tracker(tracker, p), name) for p in ("animal", "paper"))
+    return shown(animal) if animal == paper else f"{shown(animal)} ({shown(paper)})"
+
+
+if __name__ == "__main__":
+    print("\n\n".join(sections()))
