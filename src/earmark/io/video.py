@@ -1,7 +1,8 @@
-"""Video files: decoded once, in order, and never by seeking."""
+"""Video files: decoded once, in order."""
 
 import logging
 import os
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import cv2
 import numpy as np
 import sleap_io
 
-from earmark.arrays import Pixels
+from earmark.arrays import Floats, Ints, Pixels
 from earmark.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _FFMPEG_QUIET = "-8"
+_LONGEST_DAMAGE = 100_000  # frames in a row
 _NEARLY_LOSSLESS = 18  # x264's constant rate factor
 
 
@@ -42,23 +44,57 @@ class VideoFile:
         return cv2.VideoCapture(str(self.path), cv2.CAP_FFMPEG)
 
     def __iter__(self) -> Iterator[Pixels]:
-        """Yield (height, width, channels) frames, grey or RGB."""
-        capture, count = self._open(), 0
+        """Yield the frames that decode, as (height, width, channels), grey or RGB.
+
+        After the last, `frame_numbers` holds their places in the video.
+        """
+        capture, times, failures, is_damaged = self._open(), array("d"), 0, False
         try:
-            while (frame := capture.read()[1]) is not None:
-                count += 1
-                if self.is_grey:
-                    yield np.asarray(cv2.extractChannel(frame, 2), np.uint8)[..., None]
-                else:
-                    yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8)
+            # A failure means the end or a damaged frame, and only trying again tells which.
+            while failures <= min(max(self.n_frames - len(times), 0), _LONGEST_DAMAGE):
+                readable, frame = capture.read()
+                is_damaged |= readable and failures > 0
+                failures = 0 if readable else failures + 1
+                if readable:
+                    times.append(self._place(capture))
+                    yield self._with_channels(frame)
         finally:
             capture.release()
-        if count < self.n_frames:
-            log.warning(
-                "%s claims %d frames, but only %d could be decoded. Check that it is whole.",
-                *(self.path.name, self.n_frames, count),
+        self.frame_numbers = self._numbered(np.array(times), is_damaged)
+        self.n_frames = int(self.frame_numbers[-1]) + 1
+
+    def _with_channels(self, bgr: np.ndarray) -> Pixels:
+        if self.is_grey:
+            return np.asarray(cv2.extractChannel(bgr, 2), np.uint8)[..., None]
+        return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+
+    def _place(self, capture: cv2.VideoCapture) -> float:
+        """The time of the frame that was just read, in frames."""
+        return capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * self.fps
+
+    def _numbered(self, times: Floats, is_damaged: bool) -> Ints:
+        """Frames count from 0. If some are missing, they go by time, as a viewer's seeking does."""
+        if len(times) >= self.n_frames:
+            return np.arange(len(times))
+        capture = self._open()
+        capture.set(cv2.CAP_PROP_POS_FRAMES, self.n_frames - 1)
+        ends_later = capture.grab() and self._place(capture) > times[-1] + 0.5
+        capture.release()
+        numbers = np.round(times).astype(np.int64)
+        is_steady = (abs(times - numbers) < 0.25).all() and (np.diff(numbers, prepend=-1) > 0).all()
+        # A clock that ran on over the gap, or that is uneven anyway, hides where the gap is.
+        if ends_later or (is_damaged and not is_steady):
+            raise InputError(
+                f"{self.path} is damaged: {self.n_frames - len(times)} frames are missing at an "
+                "unknown place, so poses would land on the wrong frames. Re-encode it with FFmpeg."
             )
-        self.n_frames = count
+        numbers = numbers if is_steady else np.arange(len(times))
+        missing = np.flatnonzero(np.append(numbers != np.arange(len(numbers)), True))[0]
+        log.warning(
+            "%s claims %d frames, but %d could be decoded. The first one missing is frame %d.",
+            *(self.path.name, self.n_frames, len(times), missing),
+        )
+        return numbers
 
     def reference(self) -> sleap_io.Video:
         """What a labels file stores to find this video again."""
