@@ -102,3 +102,43 @@ def test_one_name_twice_on_a_frame_is_refused(here):
     save(labels([[], [labelled(0, 0, MALE), labelled(200, 0, MALE)]]))
     assert "on frame 1 have the same track" in retrack(expect=1)
     assert [path.name for path in here.iterdir()] == ["in.slp"]
+
+
+def test_naming_a_correction_in_the_gui_names_its_prediction_too():
+    frames = two_animals()
+    frames[6][0].track = FEMALE
+    frames[6].append(labelled(6, 0, FEMALE, corrects=frames[6][0]))
+    assert [frame[0] for frame in tracked(frames)] == ["female"] * 6 + [None] + ["female"] * 3
+
+
+def test_a_spread_name_can_be_put_right_in_the_gui():
+    frames = two_animals(tracks=(FEMALE, MALE))
+    frames[0] = [labelled(0, 0, FEMALE), labelled(50, 300, MALE)]
+    frames[9][0].track, frames[9][1].track = MALE, FEMALE
+    frames[9].append(labelled(9, 0, MALE, corrects=frames[9][0]))
+    assert tracked(frames)[9][2] == "male"
+
+
+@pytest.mark.parametrize(("name", "count"), [("female", 10), ("track_7", 10), ("track_7", 1)])
+def test_an_inherited_track_is_no_name(name, count):
+    old, frames = sio.Track(name), two_animals()
+    for frame in frames[:count]:
+        frame[0].track = old
+    frames[0].append(labelled(0, 0, old, corrects=frames[0][0]))
+    save(labels(frames))
+    assert ("Not kept as names" in retrack()) == (name == "female")
+    assert [track.name for track in load().tracks] == ["track_0", "track_1"]
+
+
+def test_lying_on_an_animal_outweighs_a_track_shared_with_another():
+    left, right = sio.Track("track_5"), sio.Track("track_6")
+    frames = two_animals(tracks=(left, right))
+    frames[4].append(labelled(4, 0, right))
+    assert tracked(frames)[4] == ["track_0", "track_1", "track_0"]
+
+
+def test_many_corrections_do_not_raise_the_bar_for_a_faint_detector():
+    frames = [[predicted(t, score=0.4), predicted(t, 300, score=0.4)] for t in range(10)]
+    for t in range(0, 10, 3):
+        frames[t][0] = labelled(t)
+    assert tracked(frames) == [["track_0", "track_1"]] * 10

@@ -59,3 +59,18 @@ def test_the_demo_tracks_its_beetles_and_replaces_nothing(here):
     block = json.loads((here / "earmark-demo-2/metrics.json").read_text())["mot"]
     assert block["idsw"] == 0
     assert block["idf1"] > 0.95
+
+
+def test_running_out_of_room_gives_a_short_error(pair, here):
+    resource = pytest.importorskip("resource")
+    run(*RETRACK)
+    before, room = (here / "out.slp").read_bytes(), (here / "in.slp").stat().st_size + 2000
+    done = subprocess.run(
+        [sys.executable, "-m", "earmark", *RETRACK],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "Cannot write out.slp" in done.stderr
+    assert (here / "out.slp").read_bytes() == before

@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+import sleap_io as sio
 from support import BYTETRACK, cli, labelled, labels, poses, predicted, retrack, save, video
 
 from earmark import pipeline
@@ -86,3 +87,24 @@ def test_missing_folders_are_made_and_permissions_kept():
     retrack(output=output)
     assert output.stat().st_mode & 0o777 == 0o640
     assert list(output.parent.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("work", ["event", "empty frame"])
+def test_other_work_of_a_person_is_not_replaced(work):
+    project = labels([[predicted(0)], []])
+    if work == "event":
+        project.event_types.append(kind := sio.EventType("chase"))
+        project.events.append(sio.UserEvent(type=kind, video=project.video, start_frame=0))
+    else:
+        project[1].is_negative = True
+    save(project, "out.slp")
+    assert "a person made" in retrack(expect=2)
+
+
+@pytest.mark.parametrize(
+    ("output", "code"), [("results/", 2), ("out.csv", 2), ("x" * 300, 1), ("loop.slp", 1)]
+)
+def test_an_unusable_output_name_is_refused(output, code):
+    Path("loop.slp").symlink_to("loop.slp")
+    retrack(output=output, expect=code)
+    assert sorted(os.listdir()) == ["in.slp", "loop.slp", "truth.slp"]  # noqa: PTH208

@@ -128,3 +128,16 @@ def test_nothing_to_score_exits_1_and_writes_nothing(here, found, cause):
 def test_a_bad_threshold_exits_2(pair, flags):
     message = cli("eval-tracking", "-g", "truth.slp", "-p", "truth.slp", *flags.split(), expect=2)
     assert flags.split()[0] in message
+
+
+def test_a_linked_correction_on_another_track_scores_perfectly_against_itself():
+    frames = walking()
+    frames[3].append(labelled(3, 0, sio.Track("c"), corrects=frames[3][0]))
+    assert scored(labels(frames), labels(frames))["mota"] == 1
+
+
+def test_stale_predictions_can_be_left_out_of_the_truth():
+    truth = labels([[labelled(t + 0.5, 0, A), predicted(t)] for t in range(10)])
+    found = labels([frame[:1] for frame in walking()])
+    assert "--user_labels_only" in scored(truth, found)["notes"][0]
+    assert scored(truth, found, user_labels_only=True)["mota"] == 1

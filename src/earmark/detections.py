@@ -1,5 +1,6 @@
 """The table that every stage reads: one video's detections as NumPy columns."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ class Detections:
         frames: every frame that was looked at, if some held nothing.
         is_user: (rows,) whether a person placed the detection.
         tracks: (rows,) the track it already has, or -1.
+        track_names: the names that `tracks` counts in.
         ids: (rows,) a number that stays with the row through `take`: its row in the source file.
         corrects: (rows,) the id of the prediction that a user instance was made from, or -1.
         vectors: (rows, length) re-identification vectors, NaN where there is none.
@@ -49,6 +51,7 @@ class Detections:
         frames: ArrayLike = (),
         is_user: ArrayLike = False,
         tracks: ArrayLike = NO_TRACK,
+        track_names: Sequence[str] = (),
         ids: ArrayLike | None = None,
         corrects: ArrayLike = -1,
         vectors: ArrayLike | None = None,
@@ -69,7 +72,7 @@ class Detections:
         self.vectors: NDArray[np.float32] | None = None
         if vectors is not None:
             self.vectors = _column("vectors", vectors, np.float32, rows + np.shape(vectors)[-1:])
-        self.masks = masks
+        self.track_names, self.masks = track_names, masks
 
         gaps = np.diff(self.frame_idx, prepend=-1)
         if (gaps < 0).any() or (self.frame_idx[:1] < 0).any():
@@ -132,7 +135,7 @@ class Detections:
         Frames that lose all their rows remain, empty.
         """
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
-        arguments: dict[str, Any] = {"frames": self.frames}
+        arguments: dict[str, Any] = {"frames": self.frames, "track_names": self.track_names}
         for name in _ROW_COLUMNS:
             if name not in changes and (column := getattr(self, name)) is not None:
                 arguments[name] = column.take(rows, axis=0)

@@ -47,6 +47,8 @@ def score(job: ScoringJob) -> dict[str, Any]:
         )
         for a, b in pairs
     ]
+    if job.evaluation.user_labels_only:
+        videos = [(a.take(a.is_user), b) for a, b in videos]
     for project, side in zip((truth, found), zip(*videos, strict=True), strict=True):
         if all((detections.tracks == NO_TRACK).all() for detections in side):
             raise InputError(f"{project.path} has no tracked poses to score. Track it first.")

@@ -21,3 +21,6 @@ class EvaluationConfig(OptionTable):
         positive=True,
     )
     oks_stddev: float = option(float, 0.025, "How far nodes may stray under OKS.", positive=True)
+    user_labels_only: bool = option(
+        bool, False, "Take only user instances as the truth, and not the predictions beside them."
+    )

@@ -42,6 +42,7 @@ def mot_block(
 
     tally: Counter[str] = Counter()
     sequences = []
+    tally["unused_stddev"] = by_distance and config.oks_stddev != EvaluationConfig.oks_stddev
     for truth, found in videos:
         truth, found = _scored_rows(truth, found, tally)
         if by_distance:
@@ -72,7 +73,9 @@ def mot_block(
 _NOTES = {
     "n_frames_missing_pred": "Frames of the truth that the prediction lacks count as misses: {:,}.",
     "n_corrected": "Predictions in the truth that a user instance replaces are left out: {:,}.",
-    "n_dont_care": "Predictions that match an untracked true animal are left out: {:,}.",
+    "n_dont_care": "Predictions that match an untracked true animal are left out: {:,}. "
+    "If those are stale predictions, add --user_labels_only.",
+    "unused_stddev": "--oks_stddev has no effect: one-node skeletons match by distance.",
 }
 _NO_MATCH = "Nothing matched. Check the two files, or loosen --match_threshold or --oks_stddev."
 
@@ -81,8 +84,7 @@ def _scored_rows(
     truth: Detections, found: Detections, tally: Counter[str]
 ) -> tuple[Detections, Detections]:
     """Both sides on the truth's frames, with a correction and its prediction counted once."""
-    links = truth.corrects[truth.is_user]
-    is_corrected = _shares_track_with_user(truth) | (np.isin(truth.ids, links) & ~truth.is_user)
+    is_corrected = _is_corrected(truth)
     is_compared = positions(found.frame_idx, truth.frames) >= 0
     is_tracked = found.tracks != NO_TRACK
     tally.update(
@@ -92,7 +94,7 @@ def _scored_rows(
         n_gt_untracked=int(((truth.tracks == NO_TRACK) & ~is_corrected).sum()),
         n_pred_untracked=int((is_compared & ~is_tracked).sum()),
     )
-    found_rows = is_compared & is_tracked & ~_shares_track_with_user(found)
+    found_rows = is_compared & is_tracked & ~_is_corrected(found)
     truth, found = truth.take(~is_corrected), found.take(found_rows, frames=truth.frames)
     for name, side in (("truth", truth), ("prediction", found)):
         if len(frames := side.repeated_track_frames()):
@@ -103,10 +105,11 @@ def _scored_rows(
     return truth, found
 
 
-def _shares_track_with_user(detections: Detections) -> Bools:
-    d = detections
-    slots = d.track_slots()
-    return np.isin(slots, slots[d.is_user]) & ~d.is_user & (d.tracks != NO_TRACK)
+def _is_corrected(detections: Detections) -> Bools:
+    """The predictions that a user instance links to, or shares a frame and a track with."""
+    d, slots = detections, detections.track_slots()
+    shares_track = np.isin(slots, slots[d.is_user]) & (d.tracks != NO_TRACK)
+    return (shares_track | np.isin(d.ids, d.corrects[d.is_user])) & ~d.is_user
 
 
 def _without_dont_care(sequence: Sequence, threshold: float) -> Sequence:

@@ -1,26 +1,21 @@
 """How closely each tracked pose resembles each true pose on its frame."""
 
-import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Records, enlarged, records
+from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
 from earmark.evaluation.sequence import Sequence, Side
-from earmark.geometry import boxes, poses
-from earmark.geometry.grid import Grid, fill, new_grid, search
-from earmark.geometry.matching import PAIR
+from earmark.geometry import poses
+from earmark.geometry.neighbours import near_pairs
 from earmark.jit import kernel
 
 # OKS is relative to the true pose's area, so a pose with less than this is matched by distance.
 _LEAST_AREA = 1e-9
 
-
-class _Poses(NamedTuple):
-    offsets: Ints
-    points: Floats
-    extents: Floats
+# exp(-x) is exactly 0 in float64 beyond this, so pairs that are farther apart need no look.
+_UNDERFLOW = 746.0
 
 
 def compare(truth: Detections, found: Detections, stddev: float, radius: float) -> Sequence:
@@ -28,22 +23,19 @@ def compare(truth: Detections, found: Detections, stddev: float, radius: float) 
 
     The similarity is OKS. For a true pose with no area, it falls from 1 to 0 over `radius` pixels.
     """
-    sides = [_Poses(d.offsets, d.points, d.boxes) for d in (truth, found)]
-    grid, offsets = new_grid(found.largest_frame), np.zeros_like(truth.offsets)
-    pairs, done = records(2 * len(truth), PAIR), 0
-    while True:
-        done = _compare(
-            sides[0], sides[1], truth.n_visible, stddev, radius, grid, done, offsets, pairs
-        )
-        if done == len(truth.frames):
-            break
-        pairs = enlarged(pairs, len(pairs) + 1)
-    pairs = pairs[: offsets[-1]]
+    left, top, right, bottom = truth.boxes.T
+    areas: Any = (right - left) * (bottom - top)
+    scales = np.where(areas >= _LEAST_AREA, poses.oks_scale(areas, stddev), 0.0)
+    reach = np.where(scales > 0, np.sqrt(_UNDERFLOW * scales), radius)
+    rows, columns = near_pairs(truth.offsets, truth.boxes, reach, found.offsets, found.boxes)
+    similarity = np.empty(len(rows))
+    _measure(truth.points, truth.n_visible, scales, radius, found.points, rows, columns, similarity)
+    rows, columns = rows[similarity > 0], columns[similarity > 0]
     return Sequence(
-        Side(truth.offsets, truth.tracks, np.array(pairs.left)),
-        Side(found.offsets, found.tracks, np.array(pairs.right)),
-        offsets,
-        np.array(pairs.similarity),
+        Side(truth.offsets, truth.tracks, rows),
+        Side(found.offsets, found.tracks, columns),
+        np.searchsorted(rows, truth.offsets),
+        similarity[similarity > 0],
     )
 
 
@@ -57,36 +49,20 @@ def centres(detections: Detections) -> Detections:
 
 
 @kernel
-def _compare(
-    truth: _Poses,
-    found: _Poses,
+def _measure(
+    truth: Floats,
     n_visible: Ints,
-    stddev: float,
+    scales: Floats,
     radius: float,
-    grid: Grid,
-    first: int,
-    offsets: Ints,
-    pairs: Records,
-) -> int:
-    """List the pairs from frame `first` on. Returns the frame at which `pairs` ran out of room."""
-    count = offsets[first]
-    for frame in range(first, len(offsets) - 1):
-        fill(grid, found.extents, found.offsets[frame], found.offsets[frame + 1])
-        for row in range(truth.offsets[frame], truth.offsets[frame + 1]):
-            extent = boxes.load(truth.extents[row])
-            has_area = boxes.area(extent) >= _LEAST_AREA
-            scale = poses.oks_scale(boxes.area(extent), stddev)
-            reach = math.sqrt(poses.EXP_UNDERFLOW * scale) if has_area else radius
-            for slot in range(search(grid, found.extents, boxes.grown(extent, reach))):
-                pose, other = truth.points[row], found.points[grid.found[slot]]
-                if has_area:
-                    similarity = poses.oks_sum(pose, other, 0.0, 0.0, scale)[0] / n_visible[row]
-                else:
-                    similarity = 1 - poses.mean_distance(pose, other) / radius
-                if similarity > 0:
-                    if count == len(pairs):
-                        return frame
-                    pair, count = pairs[count], count + 1
-                    pair.left, pair.right, pair.similarity = row, grid.found[slot], similarity
-        offsets[frame + 1] = count
-    return len(offsets) - 1
+    found: Floats,
+    rows: Ints,
+    columns: Ints,
+    similarity: Floats,
+) -> None:
+    for pair in range(len(rows)):
+        row = rows[pair]
+        pose, other = truth[row], found[columns[pair]]
+        if scales[row] > 0:
+            similarity[pair] = poses.oks_sum(pose, other, 0.0, 0.0, scales[row])[0] / n_visible[row]
+        else:
+            similarity[pair] = 1 - poses.mean_distance(pose, other) / radius

@@ -10,9 +10,6 @@ from earmark.jit import helper, kernel
 # Coordinates from here on count as missing, so that no area or distance can overflow.
 MAX_COORDINATE = 1e12
 
-# exp(-x) is exactly 0 in float64 beyond this.
-EXP_UNDERFLOW = 746.0
-
 
 @helper
 def is_visible(x: float, y: float) -> bool:

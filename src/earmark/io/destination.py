@@ -5,11 +5,15 @@ from pathlib import Path
 
 from earmark.errors import InputError, UsageError
 from earmark.io.safe import check_writable, is_same_file
-from earmark.io.slp.read import Project, holds_human_work
+from earmark.io.slp.read import Project, holds_more_than_predictions
+
+_OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".xlsx")
 
 
 def check_labels_destination(output: Path, source: Path, overwrite: bool) -> None:
     """Without `overwrite`, only an earlier file of nothing but predictions may be replaced."""
+    if output.suffix.lower() in _OTHER_FORMATS:
+        raise UsageError(f"The output is a labels file, not {output.suffix}. End its name in .slp.")
     check_writable(output)
     if overwrite or not output.exists() or not output.stat().st_size:
         return
@@ -17,11 +21,11 @@ def check_labels_destination(output: Path, source: Path, overwrite: bool) -> Non
     if is_same_file(output, source):
         raise UsageError(f"{output} is the input. {way_out}")
     try:
-        is_precious = holds_human_work(output)
+        is_precious = holds_more_than_predictions(output)
     except InputError:
         raise UsageError(f"{output} exists, and is not a readable labels file. {way_out}") from None
     if is_precious:
-        raise UsageError(f"{output} holds labels that a person made. {way_out}")
+        raise UsageError(f"{output} holds labels that a person made, or frames. {way_out}")
 
 
 def check_not_a_video(output: Path, videos: Iterable[Path]) -> None:

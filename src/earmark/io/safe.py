@@ -2,19 +2,22 @@
 
 import os
 import shutil
+import stat
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from earmark.errors import InputError
 
+_BLOCK_BYTES = 2**20
+
 
 def check_readable(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name one file in it.")
     try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name one file in it.")
         path.open("rb").close()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -22,13 +25,23 @@ def check_readable(path: Path) -> None:
 
 def check_writable(path: Path) -> None:
     """Make `path`'s folder, and find out now, not after the work, whether it can be written."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a folder or a device. Name a file to write.")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise InputError(f"{path} is read-only. Name another file to write.")
     with _explained(path):
+        with suppress(FileNotFoundError):
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise InputError(f"{path} is a folder or a device. Name a file to write.")
+            if not os.access(path, os.W_OK):
+                raise InputError(f"{path} is read-only. Name another file to write.")
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+def check_room(path: Path, growth: int) -> None:
+    """Raise OSError unless `path` can grow by that many bytes. Trying counts quotas too."""
+    with path.open("ab") as file:
+        size = file.tell()
+        for done in range(0, growth, _BLOCK_BYTES):
+            file.write(bytes(min(growth - done, _BLOCK_BYTES)))
+        file.truncate(size)
 
 
 def is_same_file(a: Path, b: Path) -> bool:

@@ -25,5 +25,4 @@ def save_poses(path: Path, scene: Scene, poses: Detections, video: Path = Path("
         poses,
         sleap_io.Skeleton(nodes=list(scene.node_names), edges=list(scene.edges), name="beetle"),
         video_reference(video, (s.frames, s.arena, s.arena, 1), _FPS),
-        track_names=[f"animal_{n}" for n in range(poses.tracks.max(initial=-1) + 1)],
     )

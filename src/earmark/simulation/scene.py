@@ -66,6 +66,7 @@ def simulate(scenario: Scenario, seed: int = 0) -> Scene:
         frame,
         placed(plan, x, y, heading) * s.body,
         tracks=animal,
+        track_names=[f"animal_{n}" for n in range(s.animals)],
         frames=np.arange(s.frames),
         masks=outline_masks(x, y, heading, s.body, s.arena) if s.masks else None,
     )

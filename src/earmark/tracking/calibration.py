@@ -59,10 +59,13 @@ def calibrate(
     source = "override"
     if body_size is None:
         body_size, source = _body_size(detections, step_p99, spacing)
-    scores = confidences(detections, score_mode)[detections.n_visible > 0]
+    # User instances all score 1, which says nothing about the detector.
+    is_valid = detections.n_visible > 0
+    is_predicted = is_valid & ~detections.is_user
+    scores = confidences(detections, score_mode)[is_predicted if is_predicted.any() else is_valid]
     return Calibration(
         n_frames=len(detections.frames),
-        n_detections=len(scores),
+        n_detections=int(is_valid.sum()),
         frame_step=frame_step,
         regular_stride=is_regular,
         time_base=time_base,

@@ -2,55 +2,60 @@
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, spans
+from earmark.arrays import Floats, Ints, positions
 from earmark.detections import NO_TRACK, Detections
 from earmark.geometry.matching import best_matching
+from earmark.geometry.neighbours import near_pairs
 from earmark.geometry.poses import mean_distance
 from earmark.jit import kernel
 from earmark.tracking.calibration import calibrate
 
-# Two poses are of one animal if their nodes lie, on average, within this share of its size.
+# Two poses are of one animal if their nodes lie, on average, within this share of a body size.
 _SAME_ANIMAL = 0.25
 
 
-def replaced_predictions(detections: Detections) -> Ints:
+def replaced_predictions(detections: Detections, body_size: float | None) -> Ints:
     """For each row, the row of the prediction that it replaces, or -1.
 
-    The evidence, strongest first: the user instance's link, a shared track, lying on the same
-    animal. A user instance replaces one prediction at most, on its own frame.
+    A user instance replaces one prediction at most, on its own frame. Its link is the strongest
+    evidence of which, then lying on the same animal, then a shared track.
     """
-    d, replaces = detections, np.full(len(detections), -1)
-    if d.is_user.all() or not d.is_user.any():
+    replaces = np.full(len(detections), -1)
+    if detections.is_user.all() or not detections.is_user.any():
         return replaces
-    users = np.flatnonzero(d.is_user)
-    frame = np.searchsorted(d.frames, d.frame_idx[users])
-    others = spans(d.offsets[frame], d.offsets[frame + 1])
-    users = np.repeat(users, np.diff(d.offsets)[frame])
-    users, others = users[~d.is_user[others]], others[~d.is_user[others]]
+    user_rows, other_rows = np.flatnonzero(detections.is_user), np.flatnonzero(~detections.is_user)
+    users, others = detections.take(user_rows), detections.take(other_rows)
+    slots, everyone = detections.track_slots(), np.arange(len(users))
+    linked = positions(users.corrects, others.ids)
+    is_linked = (linked >= 0) & (others.frame_idx[linked] == users.frame_idx)
+    sharing = positions(slots[user_rows], slots[other_rows])
+    is_sharing = (sharing >= 0) & (users.tracks != NO_TRACK)
+    near, nearby, closeness = _close_pairs(users, others, body_size or calibrate(others).body_size)
 
-    closeness = _closeness(d, users, others)
-    is_linked = d.corrects[users] == d.ids[others]
-    shares_track = (d.tracks[users] == d.tracks[others]) & (d.tracks[users] != NO_TRACK)
-    is_taken = np.zeros(len(d), bool)
-    for gain in (is_linked * (1 + closeness), shares_track * (1 + closeness), closeness):
-        chosen = best_matching(users, others, gain * ~(is_taken[users] | is_taken[others]))
-        replaces[users[chosen]] = others[chosen]
-        is_taken[users[chosen]] = is_taken[others[chosen]] = True
+    is_taken = np.zeros(len(detections), bool)
+    for user, other, gain in (
+        (everyone, linked, is_linked * 1.0),
+        (near, nearby, closeness * (is_sharing[near] & (sharing[near] == nearby))),
+        (near, nearby, closeness),
+        (everyone, sharing, is_sharing * 1.0),
+    ):
+        user, other = user_rows[user], other_rows[other]
+        chosen = best_matching(user, other, gain * ~(is_taken[user] | is_taken[other]))
+        replaces[user[chosen]] = other[chosen]
+        is_taken[user[chosen]] = is_taken[other[chosen]] = True
     return replaces
 
 
-def _closeness(detections: Detections, users: Ints, others: Ints) -> Floats:
-    """From 1 for poses that coincide to 0 for those too far apart to be one animal."""
-    extent = detections.boxes[:, 2:] - detections.boxes[:, :2]
-    size = np.fmax(np.hypot(*extent[users].T), np.hypot(*extent[others].T))
-    if (is_point := ~(size >= 1)).any():
-        size[is_point] = max(calibrate(detections).body_size, 1.0)
-    distances = np.empty(len(users))
-    _measure(detections.points, users, others, distances)
-    return np.maximum(1 - distances / (_SAME_ANIMAL * size), 0)
+def _close_pairs(users: Detections, others: Detections, body: float) -> tuple[Ints, Ints, Floats]:
+    """Rows of each, and their closeness: 1 if they coincide, 0 if they are two animals."""
+    reach = np.full(len(users), _SAME_ANIMAL * body)
+    rows, columns = near_pairs(users.offsets, users.boxes, reach, others.offsets, others.boxes)
+    distances = np.empty(len(rows))
+    _measure(users.points, others.points, rows, columns, distances)
+    return rows, columns, np.maximum(1 - distances / reach[rows], 0)
 
 
 @kernel
-def _measure(points: Floats, users: Ints, others: Ints, distances: Floats) -> None:
-    for pair in range(len(users)):
-        distances[pair] = mean_distance(points[users[pair]], points[others[pair]])
+def _measure(a: Floats, b: Floats, rows: Ints, columns: Ints, distances: Floats) -> None:
+    for pair in range(len(rows)):
+        distances[pair] = mean_distance(a[rows[pair]], b[columns[pair]])

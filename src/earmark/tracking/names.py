@@ -1,5 +1,7 @@
 """Names that a person gave: finding them, and spreading them along a tracker's tracks."""
 
+import logging
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -9,25 +11,46 @@ from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.tracking.result import Tracks
 
+log = logging.getLogger(__name__)
+
 NO_NAME = -1
+
+_NUMBERED = re.compile(r"(track[_ ]?)?\d+", re.IGNORECASE)  # what trackers call their tracks
+_MOST_LISTED = 10
 
 
 def given_names(detections: Detections) -> Ints:
     """For each row, the track that a person put it on, or -1.
 
-    A track that a user instance shares with a prediction on its frame is not one: the SLEAP GUI
-    copies it from the prediction, which had it from a tracker.
+    A track that a user instance merely shares with a prediction on its frame is not one: the SLEAP
+    GUI copies it from the prediction, which had it from a tracker.
     """
     d = detections
-    is_given = d.is_user & (d.tracks != NO_TRACK)
-    if is_given.any():
-        slots = d.track_slots()
-        is_given &= ~np.isin(slots, slots[~d.is_user])
-        if len(clashes := d.take(is_given).repeated_track_frames()):
-            raise InputError(
-                f"Two user instances on frame {clashes[0]} have the same track. Give one of them "
-                "another in SLEAP, or retrack both with --overwrite_user_tracks."
-            )
+    has_track = d.is_user & (d.tracks != NO_TRACK)
+    if not has_track.any():
+        return np.full(len(d), NO_NAME)
+    slots = d.track_slots()
+    is_given = has_track & ~np.isin(slots, slots[~d.is_user])
+
+    # Naming a correction in the GUI also names the prediction that it was made from. That shows
+    # as a chosen name which no uncorrected prediction has, or which was given elsewhere too.
+    named = np.unique(d.tracks[has_track & (d.tracks < len(d.track_names))])
+    chosen = [track for track in named if not _NUMBERED.fullmatch(d.track_names[track])]
+    uncorrected = d.tracks[~d.is_user & ~np.isin(d.ids, d.corrects[has_track])]
+    own = np.union1d(np.setdiff1d(chosen, uncorrected), np.intersect1d(chosen, d.tracks[is_given]))
+    is_given |= has_track & (d.corrects >= 0) & np.isin(d.tracks, own)
+
+    if len(dropped := np.setdiff1d(chosen, d.tracks[is_given]).astype(int)):
+        log.warning(
+            "Not kept as names, because user instances only share them with predictions: %s. "
+            "To keep one, delete the prediction under a user instance that has it.",
+            ", ".join(d.track_names[track] for track in dropped[:_MOST_LISTED]),
+        )
+    if len(clashes := d.take(is_given).repeated_track_frames()):
+        raise InputError(
+            f"Two user instances on frame {clashes[0]} have the same track. Give one of them "
+            "another in SLEAP, or retrack both with --overwrite_user_tracks."
+        )
     return np.where(is_given, d.tracks, NO_NAME)
 
 
@@ -40,15 +63,14 @@ def spread_names(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Ints, Ints]
     pieces = _cut_between_names(tracks, given)
     rows_of = groups(pieces, pieces.max() + 1)
     names = np.full(len(given), NO_NAME)
-    for name in np.unique(given[given != NO_NAME]):
-        marks = np.flatnonzero(given == name)
-        names[_claim(frames, tracks.scores, pieces, rows_of, marks)] = name
-
-    # What a named piece had to leave to another takes the name after all, if it is free just then.
+    marked = np.flatnonzero(given != NO_NAME)
+    distinct, which = np.unique(given[marked], return_inverse=True)
     n_pieces, stretches = len(rows_of), pieces.copy()
-    for name in np.unique(given[given != NO_NAME]):
-        held = set(frames[names == name].tolist())
-        for piece in np.unique(pieces[given == name]):
+    for name, its in zip(distinct, groups(which, len(distinct)), strict=True):
+        claimed = _claim(frames, tracks.scores, pieces, rows_of, marked[its])
+        names[claimed], held = name, set(frames[claimed].tolist())
+        # What a piece had to leave to another takes the name after all, if it is free just then.
+        for piece in np.unique(pieces[marked[its]]):
             rows = rows_of[piece]
             for run in np.split(rows, np.flatnonzero(np.diff(names[rows])) + 1):
                 if names[run[0]] == NO_NAME and held.isdisjoint(frames[run].tolist()):

@@ -28,15 +28,15 @@ def track_detections(
     detections: Detections, config: TrackerConfig, progress: Progress = silent
 ) -> TrackedVideo:
     """Track one video's detections, honouring a person's corrections and names."""
-    d, order = detections, _canonical_order(detections)
+    d, order, params = detections, _canonical_order(detections), config.params()
     given = np.full(len(d), NO_NAME) if config.overwrite_user_tracks else given_names(d)
     d, given = d.take(order), given[order]
-    replaces = replaced_predictions(d)
+    replaces = replaced_predictions(d, params.body_size)
     is_replaced = np.zeros(len(d), bool)
     is_replaced[replaces[replaces >= 0]] = True
     offered = d.take(~is_replaced) if is_replaced.any() else d
 
-    tracker = tracker_class(config.tracker)(config.params())
+    tracker = tracker_class(config.tracker)(params)
     tracker.prepare(offered)
     tracker.track(offered, progress)
     tracks, names = _named(offered.frame_idx, tracker.finalize(), given[~is_replaced])

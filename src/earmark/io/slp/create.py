@@ -1,8 +1,6 @@
 """New labels files. sleap-io writes the skeleton and the video; the rows go in as columns."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
@@ -10,10 +8,12 @@ import sleap_io
 
 from earmark.detections import Detections, Masks
 from earmark.geometry.poses import visible_nodes
+from earmark.io.safe import check_room
 from earmark.io.slp import tables
 
 # The first format versions that hold predicted masks, and vectors.
 _MASKS_FORMAT, _VECTORS_FORMAT = 1.9, 2.5
+_HEADER_BYTES = 2**20
 _SEGMENTATION = 2  # sleap-io's annotation type for masks
 _POSE_OWNER = 0  # its owner type for a vector that belongs to an instance
 
@@ -23,18 +23,19 @@ def create_slp(
     detections: Detections,
     skeleton: sleap_io.Skeleton,
     video: sleap_io.Video,
-    track_names: Sequence[str] = (),
-    provenance: dict[str, Any] | None = None,
 ) -> None:
-    """Write one video's detections. Their `tracks` are indices into `track_names`."""
+    """Write one video's detections."""
     header = sleap_io.Labels(
         videos=[video],
         skeletons=[skeleton],
-        tracks=[sleap_io.Track(name) for name in track_names],
-        provenance=provenance or {},
+        tracks=[sleap_io.Track(name) for name in detections.track_names],
     )
+    check_room(path, _HEADER_BYTES)
     sleap_io.save_slp(header, str(path), embed=False, verbose=False)
-    with h5py.File(path, "r+") as file:
+    rows = (
+        len(detections) * tables.INSTANCE.itemsize + len(detections.frames) * tables.FRAME.itemsize
+    )
+    with tables.edit(path, rows + 2 * detections.points.nbytes) as file:
         _write_poses(file, detections)
         if detections.masks is not None:
             _write_masks(file, detections, detections.masks)

@@ -53,7 +53,7 @@ def read_slp(path: Path) -> Project:
         provenance = metadata.get("provenance") or {}
         if "provenance_json" in file:
             provenance = tables.read_json(file["provenance_json"][()])
-        videos = list(_read_videos(file, _skeletons(metadata), len(names), version))
+        videos = list(_read_videos(file, _skeletons(metadata), names, version))
         return Project(path, videos, names, dict(provenance), len(file.get("masks", ())))
 
 
@@ -62,17 +62,17 @@ def is_labels_file(path: Path) -> bool:
     return h5py.is_hdf5(path)
 
 
-def holds_human_work(path: Path) -> bool:
-    """Whether a labels file holds any pose, mask, box or region that a person made."""
+def holds_more_than_predictions(path: Path) -> bool:
+    """Whether a labels file holds anything that a person made, or frames of its own."""
     with opened(path) as file:
         if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
             return True
-        for name in tables.ANNOTATIONS:
-            if name in file and len(file[name]):
+        for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
+            if len(file.get(name, ())):
                 is_predicted = tables.read_column(file, name, "is_predicted")
                 if is_predicted is None or not is_predicted.all():
                     return True
-        return False
+        return any(re.fullmatch(r"video\d+", name) and "video" in file[name] for name in file)
 
 
 @contextmanager
@@ -105,7 +105,7 @@ def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:
 
 
 def _read_videos(
-    file: h5py.File, skeletons: list[list[str]], n_tracks: int, version: float
+    file: h5py.File, skeletons: list[list[str]], track_names: list[str], version: float
 ) -> Iterator[Video]:
     frames, table = tables.read_table(file, "frames"), tables.read_table(file, "instances")
     points = {kind: tables.read_table(file, name) for kind, name in tables.POINT_TABLES.items()}
@@ -115,7 +115,7 @@ def _read_videos(
     filled = stops > starts
     if (stops < starts).any() or (np.sort(starts[filled])[1:] < np.sort(stops[filled])[:-1]).any():
         raise ValueError("its frames' lists of instances overlap")
-    tracks = np.maximum(_indices(table, "track", n_tracks, low=-_MAX_INDEX), -1)
+    tracks = np.maximum(_indices(table, "track", len(track_names), low=-_MAX_INDEX), -1)
     links = _indices(table, "from_predicted", _MAX_INDEX, low=-_MAX_INDEX)
     corrects = np.full(len(table), -1)
     if (links >= 0).any():
@@ -138,6 +138,7 @@ def _read_videos(
             frames=frame_idx[chosen],
             is_user=instances["instance_type"] == tables.USER,
             tracks=tracks[rows],
+            track_names=track_names,
             ids=rows,
             corrects=corrects[rows],
         )

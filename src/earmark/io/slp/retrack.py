@@ -26,7 +26,9 @@ def store_tracks(path: Path, project: Project, results: Sequence[TrackedVideo]) 
 
     An old track stays in the list while a person's name, a mask, a region or an event uses it.
     """
-    with h5py.File(path, "r+") as file:
+    # At worst, the instance table is written anew, and each row starts a track.
+    n_rows = sum(len(video.detections) for video in project.videos)
+    with tables.edit(path, 2 * n_rows * tables.INSTANCE.itemsize) as file:
         instances = _instances_with_tracking_scores(file)
         old_tracks = [tables.read_json(row) for row in file["tracks_json"][()]]
         tracks = instances["track"].astype(np.int64)
@@ -59,9 +61,10 @@ def store_tracks(path: Path, project: Project, results: Sequence[TrackedVideo]) 
 
 def store_provenance(path: Path, provenance: dict[str, Any]) -> None:
     """sleap-io reads the dataset. Older programs read the copy in the metadata, if it fits."""
-    with h5py.File(path, "r+") as file:
+    whole = tables.to_json(provenance)
+    with tables.edit(path, len(whole)) as file:
         file.pop("provenance_json", None)
-        file["provenance_json"] = np.bytes_(tables.to_json(provenance))
+        file["provenance_json"] = np.bytes_(whole)
         metadata = tables.read_json(file["metadata"].attrs["json"])
         for copy in (provenance, {}):
             if len(text := tables.to_json(metadata | {"provenance": copy})) <= _MAX_ATTRIBUTE_BYTES:

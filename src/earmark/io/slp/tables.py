@@ -6,6 +6,7 @@ SLEAP and sleap-io store compound rows. sleap-io.js stores a matrix, and names i
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.lib import recfunctions
 
 from earmark.arrays import Records
+from earmark.io.safe import check_room
 
 FRAME = np.dtype(
     [
@@ -48,6 +50,14 @@ ANNOTATIONS = ("masks", "rois", "bboxes", "centroids", "label_images")
 PIXEL_CENTRES = 1.1  # earlier files put the first pixel's centre at 0.5
 TRACKING_SCORES = 1.2  # earlier files have no such column
 UNREADABLE = 3.0  # reserved by sleap-io for another layout
+
+_OVERHEAD_BYTES = 2**20  # for the metadata, and what HDF5 needs for itself
+
+
+def edit(path: Path, growth: int) -> h5py.File:
+    """Open a file to add about `growth` bytes. HDF5 crashes the process if the disk fills up."""
+    check_room(path, growth + _OVERHEAD_BYTES)
+    return h5py.File(path, "r+")
 
 
 def read_table(file: h5py.File, name: str) -> Records:
