@@ -64,7 +64,7 @@ def test_presets_flags_and_parameters_combine():
         ("--mot_param min_hits=2 --min_hits 3", "set the same thing"),
         ("--mot_param similarity=oks --scoring_method iou", "set the same thing"),
         ("--max_instances 2", "no effect without models"),
-        ("--tracker nope", "Use --tracker bytetrack"),
+        ("-i truth.slp", "given twice"),
         ("--no-tracking", "Nothing to do"),
         ("--frobnicate", "No such option"),
     ],
@@ -76,6 +76,7 @@ def test_a_bad_option_exits_2_with_its_cause(here, flags, cause):
 
 def test_missing_options_are_named(here):
     (here / "a.mp4").write_bytes(b"video")
+    assert "Use --tracker bytetrack" in cli("track", "-i", "in.slp", expect=2)
     assert "--data_path is missing" in cli("predict", *BYTETRACK, expect=2)
     assert "Add -t" in cli("predict", "-i", "a.mp4", "-m", "m", "--min_hits", 3, expect=2)
     assert "add models with -m" in retrack("a.mp4", expect=2)

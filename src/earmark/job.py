@@ -44,6 +44,7 @@ class PredictFiles(CommandFiles):
         "A model folder. Give a centroid and a centered_instance model, in any order.",
         flags=("--model_paths", "-m"),
         many=True,
+        folder=True,
     )
     output_path: Path | None = option(
         Path,

@@ -30,6 +30,7 @@ class Option:
     low: float = -math.inf
     high: float = math.inf
     positive: bool = False
+    folder: bool = False  # a Path that may name one
     required: bool = False
     many: bool = False  # may be repeated; the value is a tuple
     flags: tuple[str, ...] = ()  # spellings on the command line, if not just --name
@@ -41,8 +42,10 @@ class Option:
         if self.choices:
             *others, last = self.choices
             return f"{', '.join(others)} or {last}" if others else last
+        if self.kind is Path:
+            return "a folder" if self.folder else "a file's name"
         if self.kind not in (int, float):
-            return {bool: "true or false", Path: "a path", dict: "KEY=VALUE"}.get(self.kind, "text")
+            return {bool: "true or false", dict: "KEY=VALUE"}.get(self.kind, "text")
         noun = "a whole number" if self.kind is int else "a number"
         if self.high < math.inf:
             return f"{noun} from {self.low:,} to {self.high:,}"
@@ -68,7 +71,7 @@ class Option:
 
     def _scalar(self, value: Any) -> Any:
         if self.kind is Path:
-            if not os.fspath(value):
+            if not os.fspath(value) or (str(value).endswith(("/", os.sep)) and not self.folder):
                 raise ValueError
             return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises on "~name.slp")
         text = str(value).strip().lower()

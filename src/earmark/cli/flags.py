@@ -51,10 +51,18 @@ def _flags(table: type[OptionTable]) -> Iterator[click.Option]:
         else:
             yield click.Option(
                 [name, main, *others],
-                multiple=option.many or option.kind is dict,
+                multiple=True,
+                callback=None if option.many or option.kind is dict else _only_value,
                 metavar="|".join(option.choices) or _METAVARS[option.kind],
                 help=option.help + _remark(option),
             )
+
+
+def _only_value(ctx: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """Left to itself, Click would keep the last and drop the others without a word."""
+    if len(set(values)) > 1:
+        raise click.UsageError(f"{flag.opts[0]} takes one value, but is given twice. Keep one.")
+    return values[0] if values else None
 
 
 def _remark(option: Option) -> str:

@@ -54,3 +54,6 @@ class InferenceConfig(OptionTable):
         super().__post_init__()
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", self.device):
             raise UsageError(f"--device takes auto, cpu, cuda, cuda:N or mps, not {self.device!r}.")
+        has_patch = self.integral_patch_size != InferenceConfig.integral_patch_size
+        if has_patch and self.integral_refinement == "none":
+            raise UsageError("--integral_patch_size has no effect without refinement. Remove it.")

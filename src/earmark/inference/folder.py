@@ -1,5 +1,6 @@
 """A sleap-nn model folder: `training_config.yaml` and `best.ckpt`."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from sleap_io.io.skeleton import SkeletonYAMLDecoder
 
 from earmark.errors import InputError
 from earmark.inference.unet import UNetLayout
+
+log = logging.getLogger(__name__)
 
 _CONFIG, _WEIGHTS = "training_config.yaml", "best.ckpt"
 _HEADS = {"centroid": "CentroidConfmapsHead", "centered_instance": "CenteredInstanceConfmapsHead"}
@@ -46,6 +49,8 @@ def read_folder(path: Path) -> ModelFolder:
     for name in (_CONFIG, _WEIGHTS):
         if not (folder / name).is_file():
             raise InputError(f"{folder} has no {name}. Name the folder that sleap-nn train made.")
+    if path != folder and path.name not in (_CONFIG, _WEIGHTS):
+        log.warning("%s stands for its folder, so %s is loaded.", path, _WEIGHTS)
     try:
         return _parse(folder, yaml.safe_load((folder / _CONFIG).read_bytes()))
     except InputError:
