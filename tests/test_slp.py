@@ -235,3 +235,10 @@ def test_unreadable_files_are_named_with_the_cause(pair, here):
         message = retrack(name, expect=1)
         assert name in message
         assert cause in message
+
+
+def test_damage_outside_the_poses_is_named_too():
+    save(labels(walking()))
+    with h5py.File("in.slp", "r+") as file:
+        file["rois"] = np.arange(3)
+    assert "in.slp is damaged" in retrack(expect=1)

@@ -49,7 +49,7 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
             results = _track(project, job.tracking, progress)
             record |= provenance.tracking_record(project, job.tracking, results, started)
             store_tracks(draft, project, results)
-        store_provenance(draft, record | provenance.source_record(files))
+        store_provenance(draft, project, record | provenance.source_record(files))
     return Summary.of(files.output, project, results)
 
 

@@ -1,5 +1,6 @@
 """Reading a labels file into `Detections`. Every index in the file is checked before it is used."""
 
+import errno
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from earmark.io.safe import check_readable
 from earmark.io.slp import tables
 
 _MAX_INDEX = 2**53  # frame numbers pass through floating point
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
 
 
@@ -42,7 +44,7 @@ class Project:
 
 
 def read_slp(path: Path) -> Project:
-    with opened(path) as file:
+    with _opened(path) as file:
         version = float(file["metadata"].attrs["format_id"])
         if version >= tables.UNREADABLE:
             raise InputError(
@@ -64,7 +66,7 @@ def is_labels_file(path: Path) -> bool:
 
 def holds_more_than_predictions(path: Path) -> bool:
     """Whether a labels file holds anything that a person made, or frames of its own."""
-    with opened(path) as file:
+    with _opened(path) as file:
         if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
             return True
         for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
@@ -76,21 +78,30 @@ def holds_more_than_predictions(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[h5py.File]:
-    """Open a labels file. Whatever its contents then make go wrong becomes a short error."""
+def _opened(path: Path) -> Iterator[h5py.File]:
     check_readable(path)
     if not is_labels_file(path):
         raise InputError(f"{path} is not a SLEAP labels file (.slp).")
+    with reporting_damage(path), h5py.File(path, "r") as file:
+        if "instances" not in file or "metadata" not in file:
+            raise InputError(f"{path} is an HDF5 file, but not a SLEAP labels file (.slp).")
+        yield file
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn whatever a damaged file makes go wrong into a short error that names it."""
     try:
-        with h5py.File(path, "r") as file:
-            if "instances" not in file or "metadata" not in file:
-                raise InputError(f"{path} is an HDF5 file, but not a SLEAP labels file (.slp).")
-            yield file
+        yield
     except EarmarkError:
         raise
     except BlockingIOError as error:
         raise InputError(f"Another program is writing {path}. Wait for it, or close it.") from error
+    except MemoryError as error:
+        raise InputError(f"{path} is damaged, or too large for this computer's memory.") from error
     except (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
+        if getattr(error, "errno", None) in _OUT_OF_ROOM:
+            raise
         if "truncated" in str(error):
             raise InputError(f"{path} is incomplete: its end is cut off. Copy it again.") from error
         raise InputError(f"{path} is damaged ({error}). Use another copy of it.") from error

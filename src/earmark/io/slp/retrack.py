@@ -14,7 +14,7 @@ import numpy as np
 
 from earmark.arrays import Ints, Records
 from earmark.io.slp import tables
-from earmark.io.slp.read import Project
+from earmark.io.slp.read import Project, reporting_damage
 from earmark.tracking.run import TrackedVideo
 
 _TRACK_PARTICIPANT = 1  # an event's subject or target is a track
@@ -28,7 +28,8 @@ def store_tracks(path: Path, project: Project, results: Sequence[TrackedVideo]) 
     """
     # At worst, the instance table is written anew, and each row starts a track.
     n_rows = sum(len(video.detections) for video in project.videos)
-    with tables.edit(path, 2 * n_rows * tables.INSTANCE.itemsize) as file:
+    growth = 2 * n_rows * tables.INSTANCE.itemsize
+    with reporting_damage(project.path), tables.edit(path, growth) as file:
         instances = _instances_with_tracking_scores(file)
         old_tracks = [tables.read_json(row) for row in file["tracks_json"][()]]
         tracks = instances["track"].astype(np.int64)
@@ -59,10 +60,10 @@ def store_tracks(path: Path, project: Project, results: Sequence[TrackedVideo]) 
         tables.write_json_rows(file, "tracks_json", listed)
 
 
-def store_provenance(path: Path, provenance: dict[str, Any]) -> None:
+def store_provenance(path: Path, project: Project, provenance: dict[str, Any]) -> None:
     """sleap-io reads the dataset. Older programs read the copy in the metadata, if it fits."""
     whole = tables.to_json(provenance)
-    with tables.edit(path, len(whole)) as file:
+    with reporting_damage(project.path), tables.edit(path, len(whole)) as file:
         file.pop("provenance_json", None)
         file["provenance_json"] = np.bytes_(whole)
         metadata = tables.read_json(file["metadata"].attrs["json"])
