@@ -13,7 +13,8 @@ from earmark.errors import InputError, UsageError
 from earmark.inference.config import InferenceConfig
 from earmark.io.destination import check_labels_destination, check_not_a_video, video_paths
 from earmark.io.safe import check_readable, replacing
-from earmark.io.slp.read import Project, is_labels_file, read_slp
+from earmark.io.slp.opening import is_labels_file
+from earmark.io.slp.read import Project, read_slp
 from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent

@@ -1,9 +1,7 @@
 """Reading a labels file into `Detections`. Every index in the file is checked before it is used."""
 
-import errno
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +11,11 @@ import numpy as np
 
 from earmark.arrays import Floats, Ints, Records, groups, positions, spans
 from earmark.detections import Detections
-from earmark.errors import EarmarkError, InputError
-from earmark.io.safe import check_readable
+from earmark.errors import InputError
 from earmark.io.slp import tables
+from earmark.io.slp.opening import opened
 
 _MAX_INDEX = 2**53  # frame numbers pass through floating point
-_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
 
 
@@ -44,7 +41,7 @@ class Project:
 
 
 def read_slp(path: Path) -> Project:
-    with _opened(path) as file:
+    with opened(path) as file:
         version = float(file["metadata"].attrs["format_id"])
         if version >= tables.UNREADABLE:
             raise InputError(
@@ -57,54 +54,6 @@ def read_slp(path: Path) -> Project:
             provenance = tables.read_json(file["provenance_json"][()])
         videos = list(_read_videos(file, _skeletons(metadata), names, version))
         return Project(path, videos, names, dict(provenance), len(file.get("masks", ())))
-
-
-def is_labels_file(path: Path) -> bool:
-    """Whether `path` starts as a labels file does, whatever its name."""
-    return h5py.is_hdf5(path)
-
-
-def holds_more_than_predictions(path: Path) -> bool:
-    """Whether a labels file holds anything that a person made, or frames of its own."""
-    with _opened(path) as file:
-        if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
-            return True
-        for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
-            if len(file.get(name, ())):
-                is_predicted = tables.read_column(file, name, "is_predicted")
-                if is_predicted is None or not is_predicted.all():
-                    return True
-        return any(re.fullmatch(r"video\d+", name) and "video" in file[name] for name in file)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
-    check_readable(path)
-    if not is_labels_file(path):
-        raise InputError(f"{path} is not a SLEAP labels file (.slp).")
-    with reporting_damage(path), h5py.File(path, "r") as file:
-        if "instances" not in file or "metadata" not in file:
-            raise InputError(f"{path} is an HDF5 file, but not a SLEAP labels file (.slp).")
-        yield file
-
-
-@contextmanager
-def reporting_damage(path: Path) -> Iterator[None]:
-    """Turn whatever a damaged file makes go wrong into a short error that names it."""
-    try:
-        yield
-    except EarmarkError:
-        raise
-    except BlockingIOError as error:
-        raise InputError(f"Another program is writing {path}. Wait for it, or close it.") from error
-    except MemoryError as error:
-        raise InputError(f"{path} is damaged, or too large for this computer's memory.") from error
-    except (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
-        if getattr(error, "errno", None) in _OUT_OF_ROOM:
-            raise
-        if "truncated" in str(error):
-            raise InputError(f"{path} is incomplete: its end is cut off. Copy it again.") from error
-        raise InputError(f"{path} is damaged ({error}). Use another copy of it.") from error
 
 
 def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:

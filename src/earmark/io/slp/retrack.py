@@ -14,7 +14,8 @@ import numpy as np
 
 from earmark.arrays import Ints, Records
 from earmark.io.slp import tables
-from earmark.io.slp.read import Project, reporting_damage
+from earmark.io.slp.opening import reporting_damage
+from earmark.io.slp.read import Project
 from earmark.tracking.run import TrackedVideo
 
 _TRACK_PARTICIPANT = 1  # an event's subject or target is a track

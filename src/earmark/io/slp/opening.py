@@ -1,0 +1,63 @@
+"""Opening a labels file that may be damaged, or not be one at all."""
+
+import errno
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+
+from earmark.errors import EarmarkError, InputError
+from earmark.io.safe import check_readable
+from earmark.io.slp import tables
+
+_OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_labels_file(path: Path) -> bool:
+    """Whether `path` starts as a labels file does, whatever its name."""
+    return h5py.is_hdf5(path)
+
+
+def holds_more_than_predictions(path: Path) -> bool:
+    """Whether a labels file holds anything that a person made, or frames of its own."""
+    with opened(path) as file:
+        if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
+            return True
+        for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
+            if len(file.get(name, ())):
+                is_predicted = tables.read_column(file, name, "is_predicted")
+                if is_predicted is None or not is_predicted.all():
+                    return True
+        return any(re.fullmatch(r"video\d+", name) and "video" in file[name] for name in file)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[h5py.File]:
+    check_readable(path)
+    if not is_labels_file(path):
+        raise InputError(f"{path} is not a SLEAP labels file (.slp).")
+    with reporting_damage(path), h5py.File(path, "r") as file:
+        if "instances" not in file or "metadata" not in file:
+            raise InputError(f"{path} is an HDF5 file, but not a SLEAP labels file (.slp).")
+        yield file
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn whatever a damaged file makes go wrong into a short error that names it."""
+    try:
+        yield
+    except EarmarkError:
+        raise
+    except BlockingIOError as error:
+        raise InputError(f"Another program is writing {path}. Wait for it, or close it.") from error
+    except MemoryError as error:
+        raise InputError(f"{path} is damaged, or too large for this computer's memory.") from error
+    except (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
+        if getattr(error, "errno", None) in _OUT_OF_ROOM:
+            raise
+        if "truncated" in str(error):
+            raise InputError(f"{path} is incomplete: its end is cut off. Copy it again.") from error
+        raise InputError(f"{path} is damaged ({error}). Use another copy of it.") from error
