@@ -89,6 +89,7 @@ def test_points_match_a_poses_centre_by_distance():
     block = scored(truth, found)
     assert (block["match_method"], block["motp"]) == ("distance", pytest.approx(0.9))
     assert "Nothing matched" in scored(truth, found, match_threshold=9)["notes"][-1]
+    assert "has no effect" in scored(truth, found, oks_stddev=0.1)["notes"][0]
 
 
 def project(**videos):

@@ -98,6 +98,11 @@ class Detections:
         return int(np.diff(self.offsets).max(initial=0))
 
     @property
+    def frame_positions(self) -> Ints:
+        """For each row, the place of its frame in `frames`."""
+        return np.repeat(np.arange(len(self.frames)), np.diff(self.offsets))
+
+    @property
     def boxes(self) -> Floats:
         """(rows, 4): left, top, right and bottom of the visible nodes. NaN if there are none."""
         return self._measures[0]
@@ -119,8 +124,7 @@ class Detections:
 
     def track_slots(self) -> Ints:
         """A number for each row, the same for rows that share both frame and track."""
-        frame = np.repeat(np.arange(len(self.frames)), np.diff(self.offsets))
-        return frame * (self.tracks.max(initial=0) + 2) + self.tracks
+        return self.frame_positions * (self.tracks.max(initial=0) + 2) + self.tracks
 
     def repeated_track_frames(self) -> Ints:
         """The frames on which one track holds more than one row."""
@@ -128,6 +132,10 @@ class Detections:
         order = np.argsort(slots, kind="stable")
         repeats = order[1:][np.diff(slots[order]) == 0]
         return self.frame_idx[repeats[self.tracks[repeats] != NO_TRACK]]
+
+    def replace(self, **changes: Any) -> "Detections":
+        """The same rows, with `changes` as new arguments."""
+        return self.take(np.arange(len(self)), **changes)
 
     def take(self, rows: Ints | Bools, **changes: Any) -> "Detections":
         """The given rows, which must keep the frames in order, with `changes` as new arguments.

@@ -6,8 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from earmark import provenance
 from earmark.errors import InputError, UsageError
 from earmark.inference.config import InferenceConfig
@@ -69,8 +67,8 @@ def _detect(
     started, video = datetime.now(), VideoFile(files.data_path)
     model = TopDownModel(files.model_paths, config)
     detections = detect(model, video, video.n_frames, progress)
-    numbers, rows = video.frame_numbers, np.arange(len(detections))
-    detections = detections.take(rows, frame_idx=numbers[detections.frame_idx], frames=numbers)
+    numbers = video.frame_numbers  # with gaps, where frames could not be decoded
+    detections = detections.replace(frame_idx=numbers[detections.frame_idx], frames=numbers)
     create_slp(draft, detections, model.skeleton, video.reference())
     return provenance.inference_record(model, len(detections.frames), started)
 

@@ -11,6 +11,7 @@ import numpy as np
 from earmark.arrays import positions
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
+from earmark.evaluation.config import EvaluationConfig
 from earmark.evaluation.mot import mot_block
 from earmark.io.destination import check_report_destination
 from earmark.io.safe import replacing
@@ -39,6 +40,8 @@ def score(job: ScoringJob) -> dict[str, Any]:
     notes: list[str] = []
     pairs = _pair_videos(truth, found, notes)
     by_distance = any(len(video.node_names) == 1 for pair in pairs for video in pair)
+    if by_distance and job.evaluation.oks_stddev != EvaluationConfig.oks_stddev:
+        notes.append("--oks_stddev has no effect: one-node skeletons match by distance.")
     truth_ids, found_ids = _identities(truth, notes), _identities(found, notes)
     videos = [
         (
@@ -133,5 +136,4 @@ def _as_scored(video: Video, identities: np.ndarray, node_names: list[str]) -> D
         for column, name in enumerate(node_names):
             if name in video.node_names:
                 points[:, column] = d.points[:, video.node_names.index(name)]
-    rows = np.arange(len(d))
-    return d.take(rows, points=points, point_scores=np.nan, tracks=identities[d.tracks])
+    return d.replace(points=points, point_scores=np.nan, tracks=identities[d.tracks])

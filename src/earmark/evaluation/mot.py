@@ -42,7 +42,6 @@ def mot_block(
 
     tally: Counter[str] = Counter()
     sequences = []
-    tally["unused_stddev"] = by_distance and config.oks_stddev != EvaluationConfig.oks_stddev
     for truth, found in videos:
         truth, found = _scored_rows(truth, found, tally)
         if by_distance:
@@ -75,7 +74,6 @@ _NOTES = {
     "n_corrected": "Predictions in the truth that a user instance replaces are left out: {:,}.",
     "n_dont_care": "Predictions that match an untracked true animal are left out: {:,}. "
     "If those are stale predictions, add --user_labels_only.",
-    "unused_stddev": "--oks_stddev has no effect: one-node skeletons match by distance.",
 }
 _NO_MATCH = "Nothing matched. Check the two files, or loosen --match_threshold or --oks_stddev."
 

@@ -45,7 +45,7 @@ def centres(detections: Detections) -> Detections:
     total = points.sum(axis=1, where=poses.visible_nodes(points)[..., None])
     count = np.where(detections.n_visible > 0, detections.n_visible, np.nan)
     means = (total / count[:, None])[:, None]
-    return detections.take(np.arange(len(points)), points=means, point_scores=np.nan)
+    return detections.replace(points=means, point_scores=np.nan)
 
 
 @kernel

@@ -115,10 +115,4 @@ def _body_size(
 
 
 def _quantiles(values: Floats, shares: tuple[float, ...]) -> list[float]:
-    # NumPy sorts with vector instructions, which beats its selecting several ranks.
-    if not len(values):
-        return []
-    ranks = np.multiply(shares, len(values) - 1)
-    ordered, below = np.sort(values), ranks.astype(int)
-    low, high = ordered[below], ordered[np.ceil(ranks).astype(int)]
-    return (low + (high - low) * (ranks - below)).tolist()
+    return np.quantile(values, shares).tolist() if len(values) else []

@@ -69,8 +69,8 @@ def _named(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Tracks, Ints]:
 def _canonical_order(detections: Detections) -> Ints:
     """Each frame's rows from left to right, so that the order of storage decides nothing."""
     d = detections
-    frame = np.repeat(np.arange(len(d.frames)), np.diff(d.offsets))
-    key = frame + 1j * np.nan_to_num(d.boxes[:, 0])  # complex numbers sort by one part, then both
+    # Complex numbers sort by their real part, and then by the imaginary one.
+    key = d.frame_positions + 1j * np.nan_to_num(d.boxes[:, 0])
     order = np.argsort(key, kind="stable")
     is_tie = np.diff(key[order]) == 0
     tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie)) if len(d) else order

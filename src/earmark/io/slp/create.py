@@ -58,7 +58,7 @@ def _write_poses(file: h5py.File, detections: Detections) -> None:
     rows = np.zeros(len(d), tables.INSTANCE)
     rows["instance_id"], rows["from_predicted"] = d.ids, d.corrects
     rows["instance_type"] = np.where(d.is_user, tables.USER, tables.PREDICTED)
-    rows["frame_id"] = np.repeat(frames["frame_id"], np.diff(d.offsets))
+    rows["frame_id"] = d.frame_positions
     rows["track"], rows["score"], rows["tracking_score"] = d.tracks, d.scores, np.nan
     for kind, name in tables.POINT_TABLES.items():
         chosen = np.flatnonzero(rows["instance_type"] == kind)

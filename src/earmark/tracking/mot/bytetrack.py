@@ -28,8 +28,11 @@ def _run(state: State, batch: Batch, first: int, stop: int) -> int:
     for frame in range(first, stop):
         if not begin_frame(state, batch, frame):
             return frame
+        # First association: established tracks take the high-scoring detections.
         match(state, CONFIRMED | LOST, HIGH, rules.min_match_similarity, rules.fuse_score)
+        # Second association: those left over, unless lost, take the low-scoring ones.
         match(state, CONFIRMED, LOW, rules.low_stage_min_similarity, False)
+        # New tracks choose last. A high-scoring detection that is still free starts a track.
         match(state, TENTATIVE, HIGH, rules.unconfirmed_min_similarity, rules.fuse_score)
         _remove_duplicates(state)
         end_frame(state, batch)
