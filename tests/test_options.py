@@ -54,7 +54,7 @@ def test_presets_flags_and_parameters_combine():
         ("--track_high_threshold 0,5", "takes a number from 0 to 1, not '0,5'"),
         ("--track_high_threshold nan", "takes a number from 0 to 1"),
         ("--track_low_threshold 0.9", "is above track_high_threshold"),
-        ("--scoring_method mask_iou", "takes iou, oks or euclidean_dist"),
+        ("--scoring_method mask_iou", "takes iou, oks, euclidean_dist"),
         ("--oks_stddev 0.2", "needs the oks similarity"),
         ("--mot_param bodysize=3", "Did you mean body_size?"),
         ("--mot_param tracker=sort", "has no --mot_param tracker"),

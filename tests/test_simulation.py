@@ -49,7 +49,7 @@ def test_vectors_tell_the_animals_apart():
 
 def test_masks_and_pictures_lie_on_the_poses():
     s = scene(frames=3, masks=True)
-    pictures, masks, side = list(draw(s)), s.truth.masks, s.scenario.arena
+    pictures, masks, side = list(draw(s)), s.true_masks.masks, s.scenario.arena
     for frame, pose, (start, stop) in zip(
         s.truth.frame_idx, s.truth.points, masks.spans, strict=True
     ):

@@ -65,7 +65,7 @@ def test_a_new_file_opens_in_sleap_io_with_all_its_columns(here):
     np.testing.assert_array_equal([i.identity_embedding.vector for i in instances], d.vectors)
     assert [mask.instance for mask in project.masks] == instances
     np.testing.assert_array_equal(
-        np.concatenate([m.rle_counts for m in project.masks]), d.masks.runs
+        np.concatenate([m.rle_counts for m in project.masks]), scene.masks.masks.runs
     )
 
 

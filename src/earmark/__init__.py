@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from earmark.detections import Detections
     from earmark.errors import EarmarkError
+    from earmark.memory import apply_tracking
     from earmark.pipeline import predict
     from earmark.scoring import eval_tracking
     from earmark.tracking.config import TrackerConfig
@@ -20,6 +21,7 @@ __all__ = [
     "Detections",
     "EarmarkError",
     "TrackerConfig",
+    "apply_tracking",
     "eval_tracking",
     "predict",
     "track_detections",
@@ -29,6 +31,7 @@ _HOMES = {
     "Detections": "detections",
     "EarmarkError": "errors",
     "TrackerConfig": "tracking.config",
+    "apply_tracking": "memory",
     "eval_tracking": "scoring",
     "predict": "pipeline",
     "track_detections": "tracking.run",

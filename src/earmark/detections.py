@@ -2,24 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from earmark.arrays import Bools, Floats, Ints
+from earmark.arrays import Bools, Floats, Ints, Singles
 from earmark.errors import InputError
 from earmark.geometry import poses
+from earmark.geometry.masks import MAX_SIDE, Masks, extents
 
 NO_TRACK = -1
-
-
-class Masks(NamedTuple):
-    """A run-length mask for each row: row by row of pixels, starting with a background run."""
-
-    shapes: Ints  # (rows, 2): height and width
-    spans: Ints  # (rows, 2): where each mask starts and stops in `runs`
-    runs: NDArray[np.uint32]
 
 
 class Detections:
@@ -38,7 +31,7 @@ class Detections:
         ids: (rows,) a number that stays with the row through `take`: its row in the source file.
         corrects: (rows,) the id of the prediction that a user instance was made from, or -1.
         vectors: (rows, length) re-identification vectors, NaN where there is none.
-        masks: segmentation masks.
+        masks: what the rows are, if they are not poses: see `from_masks`.
     """
 
     def __init__(
@@ -69,7 +62,7 @@ class Detections:
         self.tracks: Ints = _column("tracks", tracks, np.int64, rows)
         self.ids: Ints = _column("ids", np.arange(rows[0]) if ids is None else ids, np.int64, rows)
         self.corrects: Ints = _column("corrects", corrects, np.int64, rows)
-        self.vectors: NDArray[np.float32] | None = None
+        self.vectors: Singles | None = None
         if vectors is not None:
             self.vectors = _column("vectors", vectors, np.float32, rows + np.shape(vectors)[-1:])
         self.track_names, self.masks = track_names, masks
@@ -81,6 +74,13 @@ class Detections:
         self.frames: Ints = every[np.diff(every, prepend=-1) > 0]
         # Frame `frames[i]` holds the rows `offsets[i]:offsets[i + 1]`.
         self.offsets: Ints = np.append(np.searchsorted(self.frame_idx, self.frames), rows)
+
+    @classmethod
+    def from_masks(cls, frame_idx: ArrayLike, masks: Masks, **columns: Any) -> "Detections":
+        """A row for each mask. Its `points` are two corners of its box."""
+        if not masks.is_sound():
+            raise InputError(f"A mask is damaged, or more than {MAX_SIDE:,} pixels across.")
+        return cls(frame_idx, extents(masks).reshape(-1, 2, 2), masks=masks, **columns)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -122,6 +122,29 @@ class Detections:
         poses.measure(self.points, self.point_scores, *measures)
         return measures
 
+    @cached_property
+    def _inverse_norms(self) -> Singles:
+        """What brings each vector to unit length. 0 if it is missing, zero or not finite."""
+        if self.vectors is None:
+            return np.zeros(len(self), np.float32)
+        with np.errstate(all="ignore"):
+            inverses = 1 / np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
+        return np.nan_to_num(inverses, posinf=0.0)
+
+    @property
+    def has_vector(self) -> Bools:
+        return self._inverse_norms > 0
+
+    @cached_property
+    def unit_vectors(self) -> Singles:
+        """(rows, length), with zeros where there is no usable vector."""
+        if self.vectors is None:
+            return np.zeros((len(self), 0), np.float32)
+        with np.errstate(invalid="ignore"):
+            units = self.vectors * self._inverse_norms[:, None]
+        units[~self.has_vector] = 0.0
+        return units
+
     def track_slots(self) -> Ints:
         """A number for each row, the same for rows that share both frame and track."""
         return self.frame_positions * (self.tracks.max(initial=0) + 2) + self.tracks
@@ -148,8 +171,7 @@ class Detections:
             if name not in changes and (column := getattr(self, name)) is not None:
                 arguments[name] = column.take(rows, axis=0)
         if self.masks is not None:
-            shapes, spans, runs = self.masks
-            arguments["masks"] = Masks(shapes[rows], spans[rows], runs)
+            arguments["masks"] = self.masks.take(rows)
         return Detections(**(arguments | changes))
 
 

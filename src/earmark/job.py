@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
-from earmark.errors import UsageError
+from earmark.errors import InputError, UsageError
 from earmark.evaluation.config import EvaluationConfig
 from earmark.inference.config import InferenceConfig
 from earmark.io.config_file import read_config
@@ -109,7 +109,21 @@ class PredictJob:
                 raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
             log.info("--%s is not needed: retracking runs no model.", name)
         tracking = TrackerConfig(**for_tracker) if files.tracking else None
+        if tracking:
+            tracking.refuse_unread(for_tracker)
+        if tracking and files.model_paths:
+            _check_trackable(tracking)
         return cls(files, inference if files.model_paths else None, tracking)
+
+
+def _check_trackable(tracking: TrackerConfig) -> None:
+    """Refuse, before any inference, a tracker that needs more than a pose model gives."""
+    from earmark.tracking.plan import Contents  # it imports Numba
+
+    try:
+        tracking.plan().carrier(Contents(predicted_poses=1))
+    except InputError as error:
+        raise UsageError(f"The models give only poses. {error}") from None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import difflib
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -26,7 +26,7 @@ class Option:
     kind: type  # bool, int, float, str, Path, or dict for KEY=VALUE pairs
     default: Any
     help: str
-    choices: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # for a number, the words that may stand in its place
     low: float = -math.inf
     high: float = math.inf
     positive: bool = False
@@ -39,6 +39,8 @@ class Option:
     @property
     def expected(self) -> str:
         """The allowed values, in words."""
+        if self.choices and self.kind is not str:
+            return f"{', '.join(self.choices)} or {replace(self, choices=()).expected}"
         if self.choices:
             *others, last = self.choices
             return f"{', '.join(others)} or {last}" if others else last
@@ -77,10 +79,10 @@ class Option:
         text = str(value).strip().lower()
         if self.kind is bool:
             return _BOOLEANS[text]
-        if self.kind is str:
-            if self.choices and text not in self.choices:
-                raise ValueError
+        if text in self.choices or (self.kind is str and not self.choices):
             return text
+        if self.kind is str:
+            raise ValueError
         number = float(text)
         in_range = self.low <= number <= self.high and (number > 0 or not self.positive)
         if not (math.isfinite(number) and in_range and self.kind(number) == number):

@@ -1,26 +1,23 @@
 """The way through: a video or a labels file in, a labels file out."""
 
-import logging
 import shutil
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from earmark import provenance
-from earmark.errors import InputError, UsageError
+from earmark.errors import UsageError
 from earmark.inference.config import InferenceConfig
 from earmark.io.destination import check_labels_destination, check_not_a_video, video_paths
 from earmark.io.safe import check_readable, replacing
 from earmark.io.slp.opening import is_labels_file
-from earmark.io.slp.read import Project, read_slp
+from earmark.io.slp.read import read_slp
 from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent
+from earmark.project import Project
 from earmark.summary import Summary
-from earmark.tracking.config import TrackerConfig
-from earmark.tracking.run import TrackedVideo, track_detections
-
-log = logging.getLogger(__name__)
+from earmark.tracking.project import track_project
 
 
 def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) -> Summary:
@@ -29,7 +26,7 @@ def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) 
 
 
 def run(job: PredictJob, progress: Progress = silent) -> Summary:
-    files, results = job.files, []
+    files, plan, tracked = job.files, job.tracking.plan() if job.tracking else None, None
     check_readable(files.data_path)
     if job.inference:
         check_not_a_video(files.output, [files.data_path])
@@ -40,16 +37,16 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
             record = _detect(files, job.inference, draft, progress)
             project = read_slp(draft)
         else:
-            project = _open_for_retracking(files)
+            project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
             shutil.copyfile(files.data_path, draft)
-        if job.tracking:
+        if plan:
             started = datetime.now()
-            results = _track(project, job.tracking, progress)
-            record |= provenance.tracking_record(project, job.tracking, results, started)
-            store_tracks(draft, project, results)
+            tracked = track_project(project, plan, progress)
+            record |= provenance.tracking_record(tracked, started)
+            store_tracks(draft, tracked)
         store_provenance(draft, project, record | provenance.source_record(files))
-    return Summary.of(files.output, project, results)
+    return Summary.of(files.output, project, tracked)
 
 
 def _detect(
@@ -73,29 +70,9 @@ def _detect(
     return provenance.inference_record(model, len(detections.frames), started)
 
 
-def _open_for_retracking(files: PredictFiles) -> Project:
+def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:
     if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
         raise UsageError(f"{files.data_path} is not a .slp file. For a video, add models with -m.")
-    project = read_slp(files.data_path)
+    project = read_slp(files.data_path, with_vectors)
     check_not_a_video(files.output, video_paths(project))
-    if project.n_masks and not any(len(video.detections) for video in project.videos):
-        raise InputError(f"{project.path} has masks but no poses. This version tracks only poses.")
-    if project.n_masks:
-        log.info("The poses are tracked. The %d masks stay as they are.", project.n_masks)
     return project
-
-
-def _track(project: Project, config: TrackerConfig, progress: Progress) -> list[TrackedVideo]:
-    """Each video by itself, under one progress bar."""
-    total, before, results = sum(len(v.detections.frames) for v in project.videos), 0, []
-
-    def overall(stage: str, done: int, _: int) -> None:
-        progress(stage, before + done, total)
-
-    for video in project.videos:
-        try:
-            results.append(track_detections(video.detections, config, overall))
-        except InputError as error:
-            raise InputError(f"{project.path}, video {video.source}: {error}") from error
-        before += len(video.detections.frames)
-    return results

@@ -1,14 +1,12 @@
 """The record, stored in each output, of how it was made. The keys are sleap-nn's."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from earmark import __version__
-from earmark.io.slp.read import Project
 from earmark.job import PredictFiles
-from earmark.tracking.config import TrackerConfig
-from earmark.tracking.run import TrackedVideo
+from earmark.project import Project
+from earmark.tracking.project import TrackedProject
 
 if TYPE_CHECKING:
     from earmark.inference.topdown import TopDownModel
@@ -38,19 +36,18 @@ def inference_record(model: "TopDownModel", n_frames: int, started: datetime) ->
     }
 
 
-def tracking_record(
-    project: Project, config: TrackerConfig, results: Sequence[TrackedVideo], started: datetime
-) -> dict[str, Any]:
-    params = config.params().as_dict()
-    given = _set(config.as_dict())
-    if config.mot_params:  # as parsed, not as typed
-        given["mot_params"] = {key: params[key] for key in config.mot_params}
+def tracking_record(tracked: TrackedProject, started: datetime) -> dict[str, Any]:
+    config, settled = tracked.plan.config, tracked.plan.record()
+    given = {"tracker": config.tracker} | config.given()
+    if config.mot_params and "params" in settled:  # as parsed, not as typed
+        given["mot_params"] = {key: settled["params"][key] for key in config.mot_params}
+    pairs = zip(tracked.project.videos, tracked.videos, strict=True)
     videos = [
         {"video": index, "video_filename": video.source} | result.record
-        for index, (video, result) in enumerate(zip(project.videos, results, strict=True))
+        for index, (video, result) in enumerate(pairs)
         if len(video.detections.frames)
     ]
-    tracking = {"tracker": config.tracker, "carrier": "pose", "params": params, "videos": videos}
+    tracking = {"tracker": config.tracker, "carrier": tracked.carrier, **settled, "videos": videos}
     return _timing("tracking", started) | {"tracking_config": given, "tracking": tracking}
 
 

@@ -15,8 +15,9 @@ from earmark.evaluation.config import EvaluationConfig
 from earmark.evaluation.mot import mot_block
 from earmark.io.destination import check_report_destination
 from earmark.io.safe import replacing
-from earmark.io.slp.read import Project, Video, read_slp
+from earmark.io.slp.read import read_slp
 from earmark.job import ScoringJob, StrPath
+from earmark.project import Project, Video
 
 
 def eval_tracking(

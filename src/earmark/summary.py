@@ -1,13 +1,12 @@
 """The true counts that every run ends with."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from earmark.detections import NO_TRACK
-from earmark.io.slp.read import Project
-from earmark.tracking.run import TrackedVideo
+from earmark.project import POSE, Project
+from earmark.tracking.project import TrackedProject
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,7 @@ class Summary:
     """What a run wrote. Each detection is tracked, untracked or removed."""
 
     output_path: Path
+    carrier: str  # what the detections are: "pose" or "mask"
     frames: int
     detections: int
     tracked: int
@@ -28,18 +28,20 @@ class Summary:
         return self.detections - self.tracked - self.untracked
 
     @classmethod
-    def of(cls, output_path: Path, project: Project, results: Sequence[TrackedVideo]) -> Self:
-        """`results` is empty if nothing was tracked."""
-        inputs = [video.detections for video in project.videos]
+    def of(cls, output_path: Path, project: Project, tracked: TrackedProject | None) -> Self:
+        carrier, results = (tracked.carrier, tracked.videos) if tracked else (POSE, [])
+        inputs = [video.on(carrier) for video in project.videos]
         ids = [result.ids for result in results] or [detections.tracks for detections in inputs]
         names = [name for result in results for name in result.names.tolist()]
         named = set(names) - {-1}  # a person's name may serve several videos
+        removed = sum(int(result.is_removed.sum()) for result in results)
         return cls(
             output_path=output_path,
+            carrier=carrier,
             frames=sum(len(detections.frames) for detections in inputs),
             detections=sum(map(len, inputs)),
             tracked=sum(int((column != NO_TRACK).sum()) for column in ids),
-            untracked=sum(int((column == NO_TRACK).sum()) for column in ids),
+            untracked=sum(int((column == NO_TRACK).sum()) for column in ids) - removed,
             tracks=names.count(-1) + len(named),
             named_tracks=len(named),
             replaced=sum(int(result.is_replaced.sum()) for result in results),

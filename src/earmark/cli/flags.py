@@ -53,9 +53,14 @@ def _flags(table: type[OptionTable]) -> Iterator[click.Option]:
                 [name, main, *others],
                 multiple=True,
                 callback=None if option.many or option.kind is dict else _only_value,
-                metavar="|".join(option.choices) or _METAVARS[option.kind],
+                metavar=_metavar(option),
                 help=option.help + _remark(option),
             )
+
+
+def _metavar(option: Option) -> str:
+    is_closed = option.choices and option.kind is str
+    return "|".join([*option.choices, *([] if is_closed else [_METAVARS[option.kind]])])
 
 
 def _only_value(ctx: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:

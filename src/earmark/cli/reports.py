@@ -8,9 +8,9 @@ if TYPE_CHECKING:
 
 
 def run_report(summary: "Summary") -> str:
-    s = summary
+    s, noun = summary, "mask" if summary.carrier == "mask" else "detection"
     lines = [
-        f"{_count(s.detections, 'detection')} on {_count(s.frames, 'frame')}: {s.tracked:,} "
+        f"{_count(s.detections, noun)} on {_count(s.frames, 'frame')}: {s.tracked:,} "
         f"tracked, {s.untracked:,} untracked, {s.removed:,} removed. {_count(s.tracks, 'track')}."
     ]
     if s.replaced:

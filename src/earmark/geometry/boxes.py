@@ -9,6 +9,7 @@ from earmark.jit import helper
 Box: TypeAlias = tuple[float, float, float, float]
 
 EMPTY: Box = (math.inf, math.inf, -math.inf, -math.inf)  # what a union starts from
+MISSING: Box = (math.nan, math.nan, math.nan, math.nan)
 
 
 @helper

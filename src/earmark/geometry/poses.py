@@ -85,6 +85,6 @@ def measure(
                 if abs(score) < math.inf:
                     scored += 1
                     total += score
-        boxes.store(extents[row], box if count else (math.nan, math.nan, math.nan, math.nan))
+        boxes.store(extents[row], box if count else boxes.MISSING)
         counts[row] = count
         means[row] = total / scored if scored else math.nan

@@ -6,7 +6,7 @@ from pathlib import Path
 from earmark.errors import InputError, UsageError
 from earmark.io.safe import check_writable, is_same_file
 from earmark.io.slp.opening import holds_more_than_predictions
-from earmark.io.slp.read import Project
+from earmark.project import Project
 
 _OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".xlsx")
 

@@ -6,7 +6,7 @@ Lengths are in body lengths, from the middle of the body, with x towards the hea
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.detections import Masks
+from earmark.geometry.masks import UNPLACED, Masks
 
 HALF_LENGTH, HALF_WIDTH = 0.5, 0.17
 
@@ -53,4 +53,5 @@ def outline_masks(x: Floats, y: Floats, heading: Floats, body: float, side: int)
     changes = np.insert(changes, stops - np.arange(len(x)) - 1, side * side)
     runs = np.diff(changes, prepend=0)
     runs[starts] = changes[starts]
-    return Masks(np.full((len(x), 2), side), np.stack([starts, stops], -1), runs.astype(np.uint32))
+    shapes, placements = np.full((len(x), 2), side), np.tile(UNPLACED, (len(x), 1))
+    return Masks(shapes, np.stack([starts, stops], -1), runs.astype(np.uint32), placements)

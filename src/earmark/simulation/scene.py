@@ -36,6 +36,8 @@ class Scenario:
     reflections: float = 0.0
     vector_length: int = 0  # 0 for no re-identification vectors
     vector_noise: float = 0.3  # relative to what is particular to the animal
+    vector_drift: float = 0.0  # how far an animal's looks wander in a frame, on the same scale
+    missing_vectors: float = 0.0
     masks: bool = False
 
     @property
@@ -52,6 +54,8 @@ class Scene(NamedTuple):
     truth: Detections  # on the tracks 0 to animals - 1, without the animals in hiding
     detections: Detections  # untracked, in random order within each frame
     identities: Ints  # the animal behind each detection, or -1 for a reflection
+    masks: Detections | None  # row for row with `detections`, if the scenario asks for them
+    true_masks: Detections | None  # and with `truth`
 
 
 def simulate(scenario: Scenario, seed: int = 0) -> Scene:
@@ -68,14 +72,14 @@ def simulate(scenario: Scenario, seed: int = 0) -> Scene:
         tracks=animal,
         track_names=[f"animal_{n}" for n in range(s.animals)],
         frames=np.arange(s.frames),
-        masks=outline_masks(x, y, heading, s.body, s.arena) if s.masks else None,
     )
-    return Scene(s, node_names, edges, paths, truth, *_detect(rng, s, paths, present, plan))
+    detected = _detect(rng, s, paths, present, plan)
+    return Scene(s, node_names, edges, paths, truth, *detected, _outlines(s, truth, x, y, heading))
 
 
 def _detect(
     rng: np.random.Generator, s: Scenario, paths: Paths, present: Bools, plan: Floats
-) -> tuple[Detections, Ints]:
+) -> tuple[Detections, Ints, Detections | None]:
     shape, side = present.shape, s.arena / s.body
     times, animals = np.meshgrid(*map(np.arange, shape), indexing="ij")
     other = (times, paths.nearest)
@@ -111,10 +115,22 @@ def _detect(
         scores=scores,
         point_scores=np.where(np.isnan(points[..., 0]), 0.0, scores[:, None]),
         frames=np.arange(s.frames),
-        vectors=_vectors(rng, s, rows(animals, animals)[order]) if s.vector_length else None,
-        masks=outline_masks(x, y, heading, s.body, s.arena) if s.masks else None,
+        vectors=_vectors(rng, s, frame[order], rows(animals, animals)[order])
+        if s.vector_length
+        else None,
     )
-    return detections, rows(animals, np.full(shape, NO_TRACK))[order]
+    identities = rows(animals, np.full(shape, NO_TRACK))[order]
+    return detections, identities, _outlines(s, detections, x, y, heading)
+
+
+def _outlines(
+    s: Scenario, poses: Detections, x: Floats, y: Floats, heading: Floats
+) -> Detections | None:
+    if not s.masks:
+        return None
+    shared = ("scores", "frames", "tracks", "track_names", "vectors")
+    masks = outline_masks(x, y, heading, s.body, s.arena)
+    return Detections.from_masks(poses.frame_idx, masks, **{n: getattr(poses, n) for n in shared})
 
 
 def _episodes(rng: np.random.Generator, shape: tuple[int, ...], share: float) -> Bools:
@@ -124,7 +140,10 @@ def _episodes(rng: np.random.Generator, shape: tuple[int, ...], share: float) ->
     return np.take_along_axis(active, spell, axis=0)
 
 
-def _vectors(rng: np.random.Generator, s: Scenario, animal: Ints) -> Floats:
+def _vectors(rng: np.random.Generator, s: Scenario, frame: Ints, animal: Ints) -> Floats:
     looks = rng.standard_normal((s.animals, s.vector_length))
     vectors = looks[animal] + rng.normal(0, s.vector_noise, (len(animal), s.vector_length))
+    if s.vector_drift:
+        vectors += rng.normal(0, s.vector_drift, (s.frames, *looks.shape)).cumsum(0)[frame, animal]
+    vectors[rng.random(len(vectors)) < s.missing_vectors] = np.nan
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

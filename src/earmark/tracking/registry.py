@@ -7,13 +7,20 @@ from earmark.errors import UsageError
 
 if TYPE_CHECKING:
     from earmark.tracking.mot.base import BaseMOTTracker
+    from earmark.tracking.plan import Plan
 
-TRACKERS = {
+# Each MOT tracker's `BaseMOTTracker`.
+MOT_TRACKERS = {
     "bytetrack": "earmark.tracking.mot.bytetrack:ByteTracker",
 }
 
+# Each tracker's `Plan`.
+TRACKERS = {
+    **dict.fromkeys(MOT_TRACKERS, "earmark.tracking.mot.plan:MOTPlan"),
+}
 
-def tracker_class(name: str) -> "type[BaseMOTTracker]":
+
+def plan_class(name: str) -> "type[Plan]":
     if name not in TRACKERS:
         default = " (the default, as in sleap-nn)" if name == "classic" else ""
         raise UsageError(
@@ -21,3 +28,9 @@ def tracker_class(name: str) -> "type[BaseMOTTracker]":
             f"Use --tracker {' or '.join(TRACKERS)}."
         )
     return pkgutil.resolve_name(TRACKERS[name])
+
+
+def tracker_class(name: str) -> "type[BaseMOTTracker]":
+    if name not in MOT_TRACKERS:
+        raise UsageError(f"{name} is not a MOT tracker. Those are {', '.join(MOT_TRACKERS)}.")
+    return pkgutil.resolve_name(MOT_TRACKERS[name])

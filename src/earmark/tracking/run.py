@@ -4,45 +4,61 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, Ints
+from earmark.arrays import Bools, Floats, Ints, Records
 from earmark.detections import NO_TRACK, Detections
 from earmark.progress import Progress, silent
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.corrections import replaced_predictions
 from earmark.tracking.names import NO_NAME, given_names, spread_names
-from earmark.tracking.registry import tracker_class
+from earmark.tracking.plan import Contents, Plan, Task
 from earmark.tracking.result import Tracks
 
 
 class TrackedVideo(NamedTuple):
-    """The answer for one video. `ids`, `scores` and `is_replaced` follow the detections' rows."""
+    """The answer for one video. Its columns follow the detections' rows, apart from `names`."""
 
     ids: Ints  # the track, counted from 0, or -1 for none
     scores: Floats  # the tracking score: 0 without a track
     names: Ints  # for each track, the input's track that a person named it after, or -1
     is_replaced: Bools  # a prediction that a user instance stands in for
+    is_removed: Bools  # a prediction that the user asked to have deleted
     record: dict[str, Any]  # what calibration settled
+    doubts: Records | None = None
+    followers: Tracks | None = None  # of the video's poses, if its masks were tracked
 
 
 def track_detections(
     detections: Detections, config: TrackerConfig, progress: Progress = silent
 ) -> TrackedVideo:
     """Track one video's detections, honouring a person's corrections and names."""
-    d, order, params = detections, _canonical_order(detections), config.params()
-    given = np.full(len(d), NO_NAME) if config.overwrite_user_tracks else given_names(d)
-    d, given = d.take(order), given[order]
-    replaces = replaced_predictions(d, params.body_size)
+    plan = config.plan()
+    plan.carrier(Contents.of([detections]))
+    return track_video(Task(detections, names_to_keep(detections, plan), progress), plan)
+
+
+def names_to_keep(detections: Detections, plan: Plan) -> Ints:
+    if plan.config.overwrite_user_tracks:
+        return np.full(len(detections), NO_NAME)
+    return given_names(detections)
+
+
+def track_video(task: Task, plan: Plan) -> TrackedVideo:
+    """`task` holds all of a video's rows, as they are stored. `plan` sees what `Task` promises."""
+    order = canonical_order(task.detections)
+    d, given = task.detections.take(order), task.given[order]
+    replaces = replaced_predictions(d, plan.body_size)
     is_replaced = np.zeros(len(d), bool)
     is_replaced[replaces[replaces >= 0]] = True
     offered = d.take(~is_replaced) if is_replaced.any() else d
 
-    tracker = tracker_class(config.tracker)(params)
-    tracker.prepare(offered)
-    tracker.track(offered, progress)
-    tracks, names = _named(offered.frame_idx, tracker.finalize(), given[~is_replaced])
+    task = task._replace(detections=offered, given=given[~is_replaced])
+    answer = plan.track(task)
+    tracks, names = _named(offered.frame_idx, answer.tracks, task.given)
 
-    ids, scores = np.full(len(d), NO_TRACK), np.zeros(len(d))
+    ids, scores, is_removed = np.full(len(d), NO_TRACK), np.zeros(len(d)), np.zeros(len(d), bool)
     ids[~is_replaced], scores[~is_replaced] = tracks
+    if answer.removed is not None:
+        is_removed[~is_replaced] = answer.removed
     # A prediction follows its correction, as the SLEAP GUI expects. It does not follow a name
     # that a person gave, or the next run would take that name for a tracker's.
     leads = np.flatnonzero((replaces >= 0) & (given == NO_NAME))
@@ -50,7 +66,8 @@ def track_detections(
 
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    return TrackedVideo(ids[back], scores[back], names, is_replaced[back], tracker.record())
+    flags = is_replaced[back], is_removed[back]
+    return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
 
 def _named(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Tracks, Ints]:
@@ -66,7 +83,7 @@ def _named(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Tracks, Ints]:
     return Tracks(ids, scores), np.where(keys < n_names, keys, NO_NAME)
 
 
-def _canonical_order(detections: Detections) -> Ints:
+def canonical_order(detections: Detections) -> Ints:
     """Each frame's rows from left to right, so that the order of storage decides nothing."""
     d = detections
     # Complex numbers sort by their real part, and then by the imaginary one.

@@ -6,7 +6,8 @@ import h5py
 import numpy as np
 import sleap_io
 
-from earmark.detections import Detections, Masks
+from earmark.detections import Detections
+from earmark.geometry.masks import Masks
 from earmark.geometry.poses import visible_nodes
 from earmark.io.safe import check_room
 from earmark.io.slp import tables
@@ -15,7 +16,6 @@ from earmark.io.slp import tables
 _MASKS_FORMAT, _VECTORS_FORMAT = 1.9, 2.5
 _HEADER_BYTES = 2**20
 _SEGMENTATION = 2  # sleap-io's annotation type for masks
-_POSE_OWNER = 0  # its owner type for a vector that belongs to an instance
 
 
 def create_slp(
@@ -23,8 +23,9 @@ def create_slp(
     detections: Detections,
     skeleton: sleap_io.Skeleton,
     video: sleap_io.Video,
+    masks: Masks | None = None,
 ) -> None:
-    """Write one video's detections."""
+    """Write one video's poses. `masks` has one for each, linked to it."""
     header = sleap_io.Labels(
         videos=[video],
         skeletons=[skeleton],
@@ -37,14 +38,14 @@ def create_slp(
     )
     with tables.edit(path, rows + 2 * detections.points.nbytes) as file:
         _write_poses(file, detections)
-        if detections.masks is not None:
-            _write_masks(file, detections, detections.masks)
+        if masks is not None:
+            _write_masks(file, detections, masks)
             file["metadata"].attrs["format_id"] = _MASKS_FORMAT
         if detections.vectors is not None:
             owners = np.flatnonzero(np.isfinite(detections.vectors).all(axis=1))
             file["embeddings/vectors"] = detections.vectors[owners]
             file["embeddings/owner_id"] = owners
-            file["embeddings/owner_type"] = np.full(len(owners), _POSE_OWNER, np.uint8)
+            file["embeddings/owner_type"] = np.full(len(owners), tables.POSE_OWNER, np.uint8)
             file["metadata"].attrs["format_id"] = _VECTORS_FORMAT
 
 
@@ -74,7 +75,6 @@ def _write_poses(file: h5py.File, detections: Detections) -> None:
 
 
 def _write_masks(file: h5py.File, detections: Detections, masks: Masks) -> None:
-    """Each mask is linked to its row's pose."""
     columns = {
         "height": ("u4", masks.shapes[:, 0]),
         "width": ("u4", masks.shapes[:, 1]),
@@ -87,7 +87,7 @@ def _write_masks(file: h5py.File, detections: Detections, masks: Masks) -> None:
         "score": ("f4", detections.scores),
         "rle_start": ("u8", masks.spans[:, 0] * masks.runs.itemsize),
         "rle_end": ("u8", masks.spans[:, 1] * masks.runs.itemsize),
-    }
+    } | {name: ("f4", masks.placements[:, i]) for i, name in enumerate(tables.PLACEMENT)}
     rows = np.zeros(len(detections), [(name, kind) for name, (kind, _) in columns.items()])
     for name, (_, values) in columns.items():
         rows[name] = values

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import h5py
 import numpy as np
@@ -13,34 +12,16 @@ from earmark.arrays import Floats, Ints, Records, groups, positions, spans
 from earmark.detections import Detections
 from earmark.errors import InputError
 from earmark.io.slp import tables
+from earmark.io.slp.masks import read_masks
 from earmark.io.slp.opening import opened
+from earmark.io.slp.tables import MAX_INDEX, indices
+from earmark.io.slp.vectors import NO_VECTORS, Vectors, read_vectors
+from earmark.project import Project, Video, aligned_nodes
 
-_MAX_INDEX = 2**53  # frame numbers pass through floating point
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
 
 
-class Video(NamedTuple):
-    """One video of a labels file, with its poses."""
-
-    filename: str  # "." if the frames are embedded in the labels file
-    dataset: str  # where the frames are, if in an HDF5 file
-    source: str  # the video that embedded frames were taken from, or else `filename`
-    node_names: list[str]  # of all the skeletons in use on this video
-    detections: Detections  # their `ids` are rows of the file's instance table
-
-
-@dataclass(frozen=True)
-class Project:
-    """What tracking and evaluation need from a labels file. No video is opened."""
-
-    path: Path
-    videos: list[Video]
-    track_names: list[str]
-    provenance: dict[str, Any]
-    n_masks: int
-
-
-def read_slp(path: Path) -> Project:
+def read_slp(path: Path, with_vectors: bool = True) -> Project:
     with opened(path) as file:
         version = float(file["metadata"].attrs["format_id"])
         if version >= tables.UNREADABLE:
@@ -52,8 +33,16 @@ def read_slp(path: Path) -> Project:
         provenance = metadata.get("provenance") or {}
         if "provenance_json" in file:
             provenance = tables.read_json(file["provenance_json"][()])
-        videos = list(_read_videos(file, _skeletons(metadata), names, version))
-        return Project(path, videos, names, dict(provenance), len(file.get("masks", ())))
+        vectors = read_vectors(file) if with_vectors else NO_VECTORS
+        posed = list(_read_poses(file, _skeletons(metadata), names, version, vectors))
+        masked = read_masks(file, [poses.frames for *_, poses in posed], names, vectors)
+        videos = []
+        for (source, node_names, poses), (masks, links) in zip(posed, masked, strict=True):
+            if len(masks.frames) > len(poses.frames):  # masks need no row in the frame table
+                poses = poses.replace(frames=masks.frames)
+            links = positions(links, poses.ids) if len(links) else links
+            videos.append(Video(*source, node_names, poses, masks, links))
+        return Project(path, videos, names, dict(provenance))
 
 
 def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:
@@ -64,25 +53,30 @@ def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:
     ]
 
 
-def _read_videos(
-    file: h5py.File, skeletons: list[list[str]], track_names: list[str], version: float
-) -> Iterator[Video]:
+def _read_poses(
+    file: h5py.File,
+    skeletons: list[list[str]],
+    track_names: list[str],
+    version: float,
+    vectors: Vectors,
+) -> Iterator[tuple[tuple[str, str, str], list[str], Detections]]:
+    """For each video: its `_source`, its node names and its poses."""
     frames, table = tables.read_table(file, "frames"), tables.read_table(file, "instances")
     points = {kind: tables.read_table(file, name) for kind, name in tables.POINT_TABLES.items()}
-    frame_idx = _indices(frames, "frame_idx", _MAX_INDEX)
-    starts = _indices(frames, "instance_id_start", len(table) + 1)
-    stops = _indices(frames, "instance_id_end", len(table) + 1)
+    frame_idx = indices(frames, "frame_idx", MAX_INDEX)
+    starts = indices(frames, "instance_id_start", len(table) + 1)
+    stops = indices(frames, "instance_id_end", len(table) + 1)
     filled = stops > starts
     if (stops < starts).any() or (np.sort(starts[filled])[1:] < np.sort(stops[filled])[:-1]).any():
         raise ValueError("its frames' lists of instances overlap")
-    tracks = np.maximum(_indices(table, "track", len(track_names), low=-_MAX_INDEX), -1)
-    links = _indices(table, "from_predicted", _MAX_INDEX, low=-_MAX_INDEX)
+    tracks = np.maximum(indices(table, "track", len(track_names), low=-MAX_INDEX), -1)
+    links = indices(table, "from_predicted", MAX_INDEX, low=-MAX_INDEX)
     corrects = np.full(len(table), -1)
     if (links >= 0).any():
         corrects[links >= 0] = positions(links[links >= 0], table["instance_id"].astype(np.int64))
 
     sources = [_source(file, tables.read_json(row)) for row in file["videos_json"][()]]
-    video_of = _video_indices(_indices(frames, "video", _MAX_INDEX), [s[1] for s in sources])
+    video_of = _video_indices(indices(frames, "video", MAX_INDEX), [s[1] for s in sources])
     for source, chosen in zip(sources, groups(video_of, len(sources)), strict=True):
         chosen = chosen[np.argsort(frame_idx[chosen], kind="stable")]
         rows = spans(starts[chosen], stops[chosen])
@@ -101,8 +95,9 @@ def _read_videos(
             track_names=track_names,
             ids=rows,
             corrects=corrects[rows],
+            vectors=vectors.of(tables.POSE_OWNER, rows),
         )
-        yield Video(*source, node_names, detections)
+        yield source, node_names, detections
 
 
 def _source(file: h5py.File, video: dict[str, Any]) -> tuple[str, str, str]:
@@ -133,15 +128,13 @@ def _poses(
     instances: Records, points: dict[int, Records], skeletons: list[list[str]]
 ) -> tuple[list[str], Floats, Floats]:
     """Node names, coordinates and scores. Nodes of different skeletons line up by name."""
-    kinds = _indices(instances, "instance_type", len(points))
-    skeleton_of = _indices(instances, "skeleton", len(skeletons))
+    kinds = indices(instances, "instance_type", len(points))
+    skeleton_of = indices(instances, "skeleton", len(skeletons))
     in_use = np.flatnonzero(np.bincount(skeleton_of))
-    # Counting a name's earlier uses keeps apart two nodes of one skeleton that share it.
-    keys = {s: [(n, skeletons[s][:i].count(n)) for i, n in enumerate(skeletons[s])] for s in in_use}
-    nodes = list(dict.fromkeys(key for s in in_use for key in keys[s]))
+    nodes, columns_of = aligned_nodes([skeletons[index] for index in in_use])
 
-    starts = _indices(instances, "point_id_start", _MAX_INDEX)
-    stops = _indices(instances, "point_id_end", _MAX_INDEX)
+    starts = indices(instances, "point_id_start", MAX_INDEX)
+    stops = indices(instances, "point_id_end", MAX_INDEX)
     if (stops - starts != np.array([len(names) for names in skeletons])[skeleton_of]).any():
         raise ValueError("an instance has more or fewer points than its skeleton has nodes")
     if (stops > np.array([len(points[kind]) for kind in range(len(points))])[kinds]).any():
@@ -149,26 +142,19 @@ def _poses(
 
     xy = np.full((len(instances), len(nodes), 2), np.nan)
     scores = np.full(xy.shape[:2], np.nan)
-    for skeleton in in_use:
-        columns: Any = [nodes.index(key) for key in keys[skeleton]]
+    for skeleton, listed in zip(in_use, columns_of, strict=True):
+        columns: Any = listed
         if columns == list(range(len(columns))):
             columns = slice(len(columns))  # several times quicker to assign to than a list
         for kind, table in points.items():
             chosen = np.flatnonzero((skeleton_of == skeleton) & (kinds == kind))
             for first in range(0, len(chosen), _BLOCK_ROWS):
                 rows = chosen[first : first + _BLOCK_ROWS]
-                block = table.take(starts[rows, None] + np.arange(len(keys[skeleton])))
+                block = table.take(starts[rows, None] + np.arange(len(listed)))
                 place = (rows, columns) if isinstance(columns, slice) else np.ix_(rows, columns)
                 found = np.stack([block["x"], block["y"]], axis=-1)
                 found[block["visible"] == 0] = np.nan
                 xy[place] = found
                 if kind == tables.PREDICTED:
                     scores[place] = block["score"]
-    return [name for name, _ in nodes], xy, scores
-
-
-def _indices(table: Records, column: str, stop: int, low: int = 0) -> Ints:
-    values = table[column]
-    if len(values) and not (low <= values.min().item() and values.max().item() < stop):
-        raise ValueError(f"its {column} column points outside the file")
-    return values.astype(np.int64)
+    return nodes, xy, scores

@@ -4,60 +4,59 @@ Only the track columns, the track list and the provenance change. Everything els
 untouched, including whatever this code has never heard of.
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from numpy.lib import recfunctions
 
-from earmark.arrays import Ints, Records
+from earmark.arrays import Records, positions
 from earmark.io.slp import tables
 from earmark.io.slp.opening import reporting_damage
-from earmark.io.slp.read import Project
-from earmark.tracking.run import TrackedVideo
+from earmark.project import MASK, POSE, Project
+from earmark.tracking.project import TrackedProject
 
+_CARRIER_TABLES = {POSE: "instances", MASK: "masks"}
 _TRACK_PARTICIPANT = 1  # an event's subject or target is a track
 _MAX_ATTRIBUTE_BYTES = 64_000  # HDF5's limit, less a margin
 
 
-def store_tracks(path: Path, project: Project, results: Sequence[TrackedVideo]) -> None:
-    """Write a result for each of `project`'s videos into `path`, a copy of that project.
+def store_tracks(path: Path, tracked: TrackedProject) -> None:
+    """Write the new tracks into `path`, a copy of the project that was tracked.
 
     An old track stays in the list while a person's name, a mask, a region or an event uses it.
     """
-    # At worst, the instance table is written anew, and each row starts a track.
-    n_rows = sum(len(video.detections) for video in project.videos)
-    growth = 2 * n_rows * tables.INSTANCE.itemsize
-    with reporting_damage(project.path), tables.edit(path, growth) as file:
-        instances = _instances_with_tracking_scores(file)
-        old_tracks = [tables.read_json(row) for row in file["tracks_json"][()]]
-        tracks = instances["track"].astype(np.int64)
-        for video, result in zip(project.videos, results, strict=True):
-            tracks[video.detections.ids] = np.append(result.names, -1)[result.ids]
-        others = list(_other_references(file))
-        used = np.concatenate([tracks, *(column[rows] for *_, column, rows in others)])
-        kept = np.unique(used[(used >= 0) & (used < len(old_tracks))]).astype(np.int64)
+    changes, n_old = list(tracked.changes()), len(tracked.project.track_names)
+    # At worst, the tables are written anew, and each row starts a track.
+    growth = 4 * sum(len(change.ids) for change in changes) * tables.INSTANCE.itemsize
+    with reporting_damage(tracked.project.path), tables.edit(path, growth) as file:
+        changed = {"instances": _instances_with_tracking_scores(file)}
+        if tracked.carrier == MASK:
+            changed["masks"] = _with_tracking_scores(tables.read_table(file, "masks"))
+        others = [found for found in _other_references(file) if found[0] not in changed]
+        references = [(table["track"], slice(None)) for table in changed.values()]
+        references += [(column, rows) for *_, column, rows in others]
+        for column, rows in references:  # a track past the old list must not become a new one
+            column[rows] = np.where(column[rows] < n_old, column[rows], -1)
+        for carrier, ids, tracks, scores in changes:
+            table = changed[_CARRIER_TABLES[carrier]]
+            table["track"][ids], table["tracking_score"][ids] = tracks, scores
 
-        def renumbered(old: np.ndarray) -> Ints:
-            return np.where(np.isin(old, kept), np.searchsorted(kept, old), -1)
-
-        for name, field, column, rows in others:
-            column[rows] = renumbered(column[rows])
+        places = np.concatenate([column[rows] for column, rows in references]).astype(np.int64)
+        used = np.flatnonzero(np.bincount(places[places >= 0]))
+        for column, rows in references:
+            column[rows] = positions(column[rows].astype(np.int64), used)
+        for name, field, column, _ in others:
             tables.write_column(file, name, field, column)
-
-        tracks, listed = renumbered(tracks), [old_tracks[index] for index in kept]
-        taken = {project.track_names[index] for index in kept}
-        fresh = (name for n in itertools.count() if (name := f"track_{n}") not in taken)
-        for video, result in zip(project.videos, results, strict=True):
-            places, is_new = renumbered(result.names), result.names < 0
-            places[is_new] = len(listed) + np.arange(is_new.sum())
-            listed += [[0, name] for name in itertools.islice(fresh, is_new.sum())]
-            tracks[video.detections.ids] = np.append(places, -1)[result.ids]
-            instances["tracking_score"][video.detections.ids] = result.scores
-        instances["track"] = tracks
-        tables.write_table(file, "instances", instances)
+        for name, table in changed.items():
+            tables.write_table(file, name, table)
+        old = file["tracks_json"][()]
+        listed = [
+            tables.read_json(old[place]) if place < n_old else [0, name]
+            for place, name in zip(used, tracked.track_names(used), strict=True)
+        ]
         tables.write_json_rows(file, "tracks_json", listed)
 
 
@@ -84,12 +83,14 @@ def _instances_with_tracking_scores(file: h5py.File) -> Records:
             tables.write_table(file, name, points)
     if float(version) < tables.TRACKING_SCORES:
         file["metadata"].attrs["format_id"] = tables.TRACKING_SCORES
-    if "tracking_score" in old.dtype.names:
-        return old
-    instances = np.zeros(len(old), tables.INSTANCE)
-    for name in old.dtype.names:
-        instances[name] = old[name]
-    return instances
+    return _with_tracking_scores(old)
+
+
+def _with_tracking_scores(table: Records) -> Records:
+    if "tracking_score" in table.dtype.names:
+        return table
+    empty = np.full(len(table), np.nan, np.float32)
+    return recfunctions.append_fields(table, "tracking_score", empty, usemask=False)
 
 
 def _other_references(file: h5py.File) -> Iterator[tuple[str, str, np.ndarray, Any]]:

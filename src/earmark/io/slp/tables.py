@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 from numpy.lib import recfunctions
 
-from earmark.arrays import Records
+from earmark.arrays import Ints, Records
 from earmark.io.safe import check_room
 
 FRAME = np.dtype(
@@ -41,6 +41,8 @@ INSTANCE = np.dtype(
 )
 
 USER, PREDICTED = 0, 1  # instance types
+POSE_OWNER, MASK_OWNER = 0, 3  # what a vector belongs to
+PLACEMENT = ("scale_x", "scale_y", "offset_x", "offset_y")  # a mask's columns
 POINT_TABLES = {USER: "points", PREDICTED: "pred_points"}
 
 # Annotations other than poses. Each is a table or, in newer formats, a group of columns.
@@ -50,6 +52,8 @@ ANNOTATIONS = ("masks", "rois", "bboxes", "centroids", "label_images")
 PIXEL_CENTRES = 1.1  # earlier files put the first pixel's centre at 0.5
 TRACKING_SCORES = 1.2  # earlier files have no such column
 UNREADABLE = 3.0  # reserved by sleap-io for another layout
+
+MAX_INDEX = 2**53  # frame numbers pass through floating point
 
 _OVERHEAD_BYTES = 2**20  # for the metadata, and what HDF5 needs for itself
 
@@ -67,6 +71,14 @@ def read_table(file: h5py.File, name: str) -> Records:
         return rows
     names = json.loads(dataset.attrs["field_names"])
     return recfunctions.unstructured_to_structured(rows.reshape(-1, len(names)), names=names)
+
+
+def indices(table: Records, column: str, stop: int, low: int = 0) -> Ints:
+    """A column, checked to lie from `low` up to `stop`."""
+    values = table[column]
+    if len(values) and not (low <= values.min().item() and values.max().item() < stop):
+        raise ValueError(f"its {column} column points outside the file")
+    return values.astype(np.int64)
 
 
 def write_table(file: h5py.File, name: str, rows: Records) -> None:

@@ -33,6 +33,7 @@ class BaseMOTTracker:
     presets: ClassVar[dict[str, dict[str, Any]]]  # its departures from MOTParams' defaults
     published_filter: ClassVar[str]
     frozen_when_lost: ClassVar[dict[str, str]] = {}  # by filter: the letters of the coordinates
+    needs_vectors: ClassVar = False  # appearance is its first cue
     # Its frame loop: tracks the batch's frames from `first`, and returns where it stopped.
     run: Callable[[State, Batch, int, int], int]
 
@@ -103,6 +104,8 @@ class BaseMOTTracker:
     def _rules(self) -> Records:
         params = self.params.as_dict()
         values = params | {
+            "appearance_threshold": 0,
+            "max_tracks": 0,
             "body_size": max(self.calibration.body_size, 1.0),
             "similarity": SIMILARITIES.index(self.similarity),
             "kalman": kalman.KINDS.index(self.filter),

@@ -8,7 +8,8 @@ from earmark.options import OptionTable, option, suggestion
 from earmark.tracking.registry import tracker_class
 
 _MAX_STEPS = 1_000_000
-_BYTE = ("bytetrack",)
+APPEARANCE_TRACKERS = ("deepsort", "strongsort", "botsort", "deepocsort")
+_BYTE = ("bytetrack", "botsort")
 
 
 def _share(default: float, help: str, **details: Any) -> Any:
@@ -89,6 +90,21 @@ class MOTParams(OptionTable):
     )
     fuse_score: bool = option(
         bool, False, "Multiply a high-scoring detection's similarity by its score.", trackers=_BYTE
+    )
+    appearance_threshold: float | str = option(
+        float,
+        "auto",
+        "The least cosine at which two vectors support a match. auto measures it on each video.",
+        low=-1,
+        high=1,
+        choices=("auto",),
+        trackers=APPEARANCE_TRACKERS,
+    )
+    link_tracklets: bool = option(
+        bool, False, "After tracking, join tracks across gaps and undo swaps where that is safe."
+    )
+    max_tracks: int | None = option(
+        int, None, "The number of animals. No video gets more tracks.", low=1, high=_MAX_STEPS
     )
 
     def __post_init__(self) -> None:

@@ -1,0 +1,43 @@
+"""A labels file, or sleap-io's `Labels`, as tracking and evaluation see it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from earmark.arrays import Ints
+from earmark.detections import Detections
+
+POSE, MASK = "pose", "mask"  # the carriers: the two kinds of detection that can hold a track
+
+
+class Video(NamedTuple):
+    """One video, with its poses and its masks. Both tables have the same frames."""
+
+    filename: str  # "." if the frames are embedded in the labels file
+    dataset: str  # where the frames are, if in an HDF5 file
+    source: str  # the video that embedded frames were taken from, or else `filename`
+    node_names: list[str]  # of all the skeletons in use on this video
+    detections: Detections  # the poses. Their `ids` are rows of the file's instance table.
+    masks: Detections  # their `ids` are rows of its mask table
+    mask_poses: Ints  # for each mask, the row of `detections` that it is linked to, or -1
+
+    def on(self, carrier: str) -> Detections:
+        return self.masks if carrier == MASK else self.detections
+
+
+@dataclass(frozen=True)
+class Project:
+    """No video is opened."""
+
+    path: Path
+    videos: list[Video]
+    track_names: list[str]
+    provenance: dict[str, Any]
+
+
+def aligned_nodes(skeletons: list[list[str]]) -> tuple[list[str], list[list[int]]]:
+    """The node names of all `skeletons`, and where each skeleton's nodes stand among them."""
+    # Counting a name's earlier uses keeps apart two nodes of one skeleton that share it.
+    keys = [[(n, names[:i].count(n)) for i, n in enumerate(names)] for names in skeletons]
+    nodes = list(dict.fromkeys(key for own in keys for key in own))
+    return [name for name, _ in nodes], [[nodes.index(key) for key in own] for own in keys]

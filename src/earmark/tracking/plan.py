@@ -1,0 +1,93 @@
+"""What a tracker is to the rest of earmark: a `Plan`, which answers a `Task` for each video."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+
+from earmark.arrays import Bools, Ints, Pixels, Records
+from earmark.detections import Detections
+from earmark.errors import InputError
+from earmark.progress import Progress
+from earmark.project import MASK, POSE
+from earmark.tracking.result import Tracks
+
+if TYPE_CHECKING:
+    from earmark.tracking.config import TrackerConfig
+
+# A video's pictures for the given frames, which are in order.
+Images: TypeAlias = Callable[[Ints], Iterator[Pixels]]
+
+
+class Task(NamedTuple):
+    """One video to track."""
+
+    detections: Detections  # each frame's from left to right, without corrected predictions
+    given: Ints  # for each row, the name that a person gave it, or -1
+    progress: Progress
+    images: Images | None = None
+
+
+class Answer(NamedTuple):
+    tracks: Tracks
+    record: dict[str, Any]  # what was settled for this video, as plain JSON
+    removed: Bools | None = None  # the rows that the user asked to have deleted
+    doubts: Records | None = None
+
+
+class Contents(NamedTuple):
+    """How many of each thing there are to track."""
+
+    predicted_poses: int = 0
+    masks: int = 0
+    pose_vectors: int = 0
+    mask_vectors: int = 0
+
+    @classmethod
+    def of(cls, tables: Sequence[Detections]) -> Self:
+        poses = [d for d in tables if d.masks is None]
+        masks = [d for d in tables if d.masks is not None]
+        return cls(
+            sum(int((~d.is_user).sum()) for d in poses),
+            sum(map(len, masks)),
+            *(sum(int(d.has_vector.sum()) for d in side) for side in (poses, masks)),
+        )
+
+    def vectors(self, carrier: str) -> int:
+        return self.mask_vectors if carrier == MASK else self.pose_vectors
+
+
+class Plan(ABC):
+    """A tracker with its options settled. Making one refuses the options that it cannot honour."""
+
+    body_size: float | None = None  # if the user gave it
+    max_tracks: int | None = None  # the most tracks that a video may end with
+    reads_vectors = False
+    follows_vectors = False  # unless told, it tracks the carrier that has more of them
+
+    def __init__(self, config: "TrackerConfig") -> None:
+        self.config = config
+
+    @abstractmethod
+    def track(self, task: Task) -> Answer: ...
+
+    def record(self) -> dict[str, Any]:
+        """What was settled for all videos, as plain JSON."""
+        return {}
+
+    def carrier(self, contents: Contents) -> str:
+        """Whether to track the poses or the masks. Refuses `contents` that it cannot track."""
+        features = self.config.features
+        has_only_masks = contents.masks > 0 and not contents.predicted_poses
+        if features == "masks":
+            if not contents.masks:
+                raise InputError("There are no masks to track. Leave out --features masks.")
+            return MASK
+        if features not in (None, "embeddings"):
+            if has_only_masks:
+                raise InputError(
+                    f"There are masks but no predicted poses. Leave out --features {features}."
+                )
+            return POSE
+        if self.follows_vectors and (contents.pose_vectors or contents.mask_vectors):
+            return MASK if contents.mask_vectors > contents.pose_vectors else POSE
+        return MASK if has_only_masks else POSE
