@@ -76,8 +76,7 @@ def race(poses):
         boxes = earmark.Detections(poses.frame_idx, corners, scores=poses.scores)
         tracker = ByteTracker(MOTParams.for_tracker("bytetrack"))
         tracker.prepare(boxes)
-        tracker.track(boxes)
-        return tracker.finalize()
+        return tracker.track_detections(boxes)
 
     def theirs():
         tracker = BYTETracker(track_thresh=0.5, match_thresh=0.8, track_buffer=30)

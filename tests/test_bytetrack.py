@@ -21,8 +21,7 @@ SETTINGS = [
 def run(detections, **overrides):
     tracker = ByteTracker(MOTParams.for_tracker("bytetrack", **overrides))
     tracker.prepare(detections)
-    tracker.track(detections)
-    return tracker
+    return tracker, tracker.track_detections(detections)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -30,26 +29,15 @@ def run(detections, **overrides):
 def test_it_equals_a_plain_bytetrack(settings, seed):
     d = rough_scene(seed, frames=40).detections
     d = d.take(d.frame_idx % 17 < 15, frames=())  # some frames are absent altogether
-    tracker = run(d, **settings)
+    tracker, tracks = run(d, **settings)
     ids, scores = reference.ByteTrack(tracker.params, tracker.record()).run(d)
-    assert tracker.finalize().ids.tolist() == ids.tolist()
-    np.testing.assert_allclose(tracker.finalize().scores, scores, atol=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_frame_by_frame_equals_the_whole_video(seed):
-    d = rough_scene(seed).detections
-    whole = run(d)
-    live = ByteTracker(whole.params)
-    live.prepare(d)
-    for frame in d.frames:
-        live.track(d.take(d.frame_idx == frame, frames=[frame]))
-    np.testing.assert_array_equal(live.finalize(), whole.finalize())
+    assert tracks.ids.tolist() == ids.tolist()
+    np.testing.assert_allclose(tracks.scores, scores, atol=1e-9)
 
 
 def test_a_crowd_lists_only_its_near_pairs():
-    tracker = run(rough_scene(0, animals=500, frames=5, room=5).detections)
-    assert tracker.finalize().ids.max() > 300
+    tracker, tracks = run(rough_scene(0, animals=500, frames=5, room=5).detections)
+    assert tracks.ids.max() > 300
     assert tracker._state.now[0].n_pairs < 2 * 500
 
 

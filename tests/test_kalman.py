@@ -20,7 +20,7 @@ def test_each_filter_equals_pykalman(name):
     for box, is_seen in zip(boxes[1:], rng.random(59) < 0.7, strict=True):
         kalman.predict(state, kind)
         if is_seen:
-            kalman.update(state, kind, tuple(box))
+            kalman.update(state, kind, tuple(box), 1.0)
         mean, covariance = referee.filter_update(
             mean,
             covariance,
@@ -40,7 +40,7 @@ def test_a_shrinking_box_never_turns_inside_out(kind):
     kalman.start(state, kind, (0.0, 0.0, 100.0, 100.0))
     for side in (80.0, 60.0, 40.0, 20.0):
         kalman.predict(state, kind)
-        kalman.update(state, kind, (0.0, 0.0, side, side))
+        kalman.update(state, kind, (0.0, 0.0, side, side), 1.0)
     for _ in range(100):
         kalman.predict(state, kind)
     assert (state[2:, kalman.VALUE] > 0).all()

@@ -175,6 +175,27 @@ class Detections:
         return Detections(**(arguments | changes))
 
 
+def joined(parts: Sequence[Detections]) -> Detections:
+    """Stretches of one video, end to end, with what tracking reads of them. Masks become boxes."""
+    if len(parts) == 1:
+        return parts[0]
+    filled = [d for d in parts if len(d)] or [parts[0]]
+    names = ("frame_idx", "points", "scores", "point_scores", "is_user")
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(d, name) for d in filled]) for name in names
+    }
+    if length := next((d.unit_vectors.shape[1] for d in filled if d.has_vector.any()), 0):
+        columns["vectors"] = np.concatenate(
+            [
+                d.vectors
+                if d.vectors is not None and d.vectors.shape[1] == length
+                else np.full((len(d), length), np.nan)
+                for d in filled
+            ]
+        )
+    return Detections(**columns, frames=np.concatenate([d.frames for d in parts]))
+
+
 _ROW_COLUMNS = (
     *("frame_idx", "points", "scores", "point_scores"),
     *("is_user", "tracks", "ids", "corrects", "vectors"),

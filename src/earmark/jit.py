@@ -1,4 +1,4 @@
-"""The two Numba decorators that all compiled code uses, and its cache.
+"""The Numba decorators that all compiled code uses, and its cache.
 
 Compiled code allocates nothing: Python hands it every array. It can therefore run without
 reference counting, whose atomic operations would cost more than tracking a small frame does.
@@ -40,6 +40,12 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def summing_helper(function: Function) -> Function:
+    """A `helper` whose sums may be taken in any order, and so several terms at a time."""
+    options = _OPTIONS | {"fastmath": {"reassoc", "contract"}}
+    return register_jitable(no_cfunc_wrapper=True, **options)(function)
 
 
 @functools.cache

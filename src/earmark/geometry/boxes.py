@@ -60,6 +60,13 @@ def at_least(box: Box, side: float) -> Box:
 
 
 @helper
+def between(a: Box, b: Box, share: float) -> Box:
+    """`a` at a `share` of 0, and `b` at 1."""
+    left, top = a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])
+    return left, top, a[2] + share * (b[2] - a[2]), a[3] + share * (b[3] - a[3])
+
+
+@helper
 def union(a: Box, b: Box) -> Box:
     return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 

@@ -12,6 +12,7 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints, Records, records
 from earmark.detections import Detections
 from earmark.geometry import boxes
+from earmark.geometry.boxes import Box
 from earmark.geometry.grid import Grid, fill, new_grid, search
 from earmark.jit import helper, kernel
 
@@ -26,7 +27,7 @@ _CANDIDATES = np.dtype([("row", "i8"), ("closest", "f8"), ("runner_up", "f8")])
 class Survey(NamedTuple):
     spacing: float | None  # the median distance to the nearest other animal, in pixels
     strides: Floats  # pixels moved in a step, for each link of each anchor
-    n_anchors: int
+    anchors: Ints  # for each row, the first row of its anchor, or -1
 
 
 def survey(detections: Detections, steps: Ints) -> Survey:
@@ -42,8 +43,13 @@ def survey(detections: Detections, steps: Ints) -> Survey:
     ahead, behind = records(most, _CANDIDATES), records(most, _CANDIDATES)
     reach = math.inf if spacing is None else spacing
     _chain(grid, offsets, steps, extents, is_duplicate, reach, ahead, behind, anchor, stride)
-    is_long = np.bincount(anchor) >= _MIN_ANCHOR_LENGTH
-    return Survey(spacing, stride[is_long[anchor] & ~np.isnan(stride)], int(is_long.sum()))
+    is_long = (np.bincount(anchor) >= _MIN_ANCHOR_LENGTH)[anchor]
+    return Survey(spacing, stride[is_long & ~np.isnan(stride)], np.where(is_long, anchor, -1))
+
+
+@helper
+def are_duplicates(a: Box, b: Box) -> bool:
+    return boxes.intersection(a, b) > _DUPLICATE_OVERLAP * min(boxes.area(a), boxes.area(b))
 
 
 @kernel
@@ -71,8 +77,7 @@ def _find_neighbours(
                 for slot in range(count):
                     if grid.found[slot] != row:
                         other = boxes.load(extents[grid.found[slot]])
-                        smaller = min(boxes.area(box), boxes.area(other))
-                        if boxes.intersection(box, other) > _DUPLICATE_OVERLAP * smaller:
+                        if are_duplicates(box, other):
                             is_duplicate[row] = True
                         else:
                             closest = min(closest, boxes.squared_distance(box, other))

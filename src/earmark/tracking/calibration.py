@@ -1,12 +1,15 @@
 """Per-video calibration: the scales of size, time and score that thresholds are relative to."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
 from earmark.tracking.anchors import survey
+from earmark.tracking.appearance.gates import Gates, Memory, measure_gates
+from earmark.tracking.mot.params import MOTParams
 
 # Sizing an animal that is only a point, with sleap-nn's constants. Lengths are in pixels.
 _STRIDES_PER_BODY = 8.0
@@ -33,6 +36,12 @@ class Calibration:
     step_p99: float | None
     score_quantiles: list[float]
     n_anchors: int
+    gates: Gates
+
+    def as_dict(self) -> dict[str, Any]:
+        values = asdict(self)
+        gates = values.pop("gates")
+        return values | {n: list(v) if isinstance(v, tuple) else v for n, v in gates.items()}
 
     @property
     def score_normalizer(self) -> float:
@@ -45,8 +54,9 @@ def calibrate(
     score_mode: str = "auto",
     time_base: str = "auto",
     body_size: float | None = None,
+    memory: Memory | None = None,
 ) -> Calibration:
-    """Measure a video. A `time_base` or a `body_size` that is given stands."""
+    """Measure a video, and with a `memory` its vectors. A given time base or size stands."""
     gaps = np.diff(detections.frames, prepend=detections.frames[:1])
     sizes, counts = np.unique(gaps[1:], return_counts=True)
     frame_step = int(sizes[counts.argmax()]) if len(sizes) else 1
@@ -54,7 +64,10 @@ def calibrate(
     if time_base == "auto":
         time_base = "frames" if is_regular else "steps"
 
-    spacing, strides, n_anchors = survey(detections, steps(gaps, time_base, frame_step).cumsum())
+    times, gates = steps(gaps, time_base, frame_step).cumsum(), Gates()
+    spacing, strides, anchors = survey(detections, times)
+    if memory:
+        gates = measure_gates(detections, times[detections.frame_positions], anchors, memory)
     step_p95, step_p99 = _quantiles(strides, (0.95, 0.99)) or (None, None)
     source = "override"
     if body_size is None:
@@ -75,8 +88,25 @@ def calibrate(
         step_p95=step_p95,
         step_p99=step_p99,
         score_quantiles=_quantiles(scores, _SCORE_QUANTILES),
-        n_anchors=n_anchors,
+        n_anchors=int((anchors == np.arange(len(anchors))).sum()),
+        gates=gates,
     )
+
+
+def calibrate_for(detections: Detections, params: MOTParams) -> Calibration:
+    p = params
+    memory = Memory(p.gallery, p.ema_alpha, p.track_buffer) if p.reads_vectors else None
+    return calibrate(detections, p.score_mode, p.time_base, p.body_size, memory)
+
+
+def scores_for(
+    detections: Detections, params: MOTParams, calibration: Calibration | None
+) -> Floats:
+    """The scores that the thresholds apply to. Only a `calibration` can normalize them."""
+    scores = confidences(detections, params.score_mode)
+    if calibration and params.normalize_scores:
+        return np.minimum(scores / calibration.score_normalizer, 1.0)
+    return scores
 
 
 def steps(gaps: Ints, time_base: str, frame_step: int) -> Ints:

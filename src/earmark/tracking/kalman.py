@@ -18,6 +18,8 @@ from earmark.jit import helper
 KINDS = ("xywh", "xyah", "xysr")
 XYWH, XYAH, XYSR = range(3)
 
+GATE = 5.9915  # 95% of true centres have a smaller `squared_deviation`: χ² with 2 degrees
+
 SHAPE = (4, 5)
 VALUE, VELOCITY, VALUE_VARIANCE, COVARIANCE, VELOCITY_VARIANCE = range(5)
 
@@ -61,12 +63,12 @@ def predict(state: Floats, kind: int) -> None:
 
 
 @helper
-def update(state: Floats, kind: int, box: Box) -> None:
-    """Absorb an observed box."""
+def update(state: Floats, kind: int, box: Box, doubt: float) -> None:
+    """Absorb an observed box, whose variance is `doubt` times the usual."""
     measured = _measurement(kind, box)
     lengths = _lengths(kind, state[2, VALUE], state[3, VALUE])
     for i in range(4):
-        noise = _noise(kind, _MEASUREMENT, i, lengths[i])
+        noise = doubt * _noise(kind, _MEASUREMENT, i, lengths[i])
         variance, cross = state[i, VALUE_VARIANCE], state[i, COVARIANCE]
         precision, innovation = 1 / (variance + noise), measured[i] - state[i, VALUE]
         state[i, VALUE] += variance * precision * innovation
@@ -74,6 +76,21 @@ def update(state: Floats, kind: int, box: Box) -> None:
         state[i, VALUE_VARIANCE] = variance * precision * noise
         state[i, COVARIANCE] = cross * precision * noise
         state[i, VELOCITY_VARIANCE] -= cross * precision * cross
+
+
+@helper
+def spread(state: Floats, kind: int) -> tuple[float, float]:
+    """The variances, in x and y, of where the next centre will be observed."""
+    lengths = _lengths(kind, state[2, VALUE], state[3, VALUE])
+    across = state[0, VALUE_VARIANCE] + _noise(kind, _MEASUREMENT, 0, lengths[0])
+    return across, state[1, VALUE_VARIANCE] + _noise(kind, _MEASUREMENT, 1, lengths[1])
+
+
+@helper
+def squared_deviation(state: Floats, kind: int, x: float, y: float) -> float:
+    """The squared Mahalanobis distance of an observed centre."""
+    (across, down), dx, dy = spread(state, kind), x - state[0, VALUE], y - state[1, VALUE]
+    return dx * dx / across + dy * dy / down
 
 
 @helper

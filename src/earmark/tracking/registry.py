@@ -11,7 +11,13 @@ if TYPE_CHECKING:
 
 # Each MOT tracker's `BaseMOTTracker`.
 MOT_TRACKERS = {
+    "sort": "earmark.tracking.mot.sort:SORTTracker",
+    "deepsort": "earmark.tracking.mot.deepsort:DeepSORTTracker",
+    "strongsort": "earmark.tracking.mot.strongsort:StrongSORTTracker",
     "bytetrack": "earmark.tracking.mot.bytetrack:ByteTracker",
+    "botsort": "earmark.tracking.mot.botsort:BoTSORTTracker",
+    "ocsort": "earmark.tracking.mot.ocsort:OCSORTTracker",
+    "deepocsort": "earmark.tracking.mot.deepocsort:DeepOCSORTTracker",
 }
 
 # Each tracker's `Plan`.

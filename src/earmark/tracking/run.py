@@ -6,10 +6,13 @@ import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints, Records
 from earmark.detections import NO_TRACK, Detections
+from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.corrections import replaced_predictions
+from earmark.tracking.mot.params import MOTParams
 from earmark.tracking.names import NO_NAME, given_names, spread_names
+from earmark.tracking.order import left_to_right
 from earmark.tracking.plan import Contents, Plan, Task
 from earmark.tracking.result import Tracks
 
@@ -44,16 +47,30 @@ def names_to_keep(detections: Detections, plan: Plan) -> Ints:
 
 def track_video(task: Task, plan: Plan) -> TrackedVideo:
     """`task` holds all of a video's rows, as they are stored. `plan` sees what `Task` promises."""
-    order = canonical_order(task.detections)
-    d, given = task.detections.take(order), task.given[order]
+    d, order, back = left_to_right(task.detections)
+    given = task.given[order]
     replaces = replaced_predictions(d, plan.body_size)
     is_replaced = np.zeros(len(d), bool)
     is_replaced[replaces[replaces >= 0]] = True
     offered = d.take(~is_replaced) if is_replaced.any() else d
 
     task = task._replace(detections=offered, given=given[~is_replaced])
+    n_named = len(np.unique(given[given != NO_NAME]))
+    if plan.max_tracks and n_named > plan.max_tracks:
+        raise InputError(
+            f"A person named {n_named} tracks, more than --max_tracks {plan.max_tracks}. "
+            "Raise it, or ignore the names with --overwrite_user_tracks."
+        )
     answer = plan.track(task)
     tracks, names = _named(offered.frame_idx, answer.tracks, task.given)
+    if plan.max_tracks and len(names) > plan.max_tracks:
+        from earmark.tracking.linking.run import cap_tracks
+
+        params = MOTParams(
+            plan.config.tracker, max_tracks=plan.max_tracks, body_size=plan.body_size
+        )
+        tracks = cap_tracks(offered, tracks, task.given != NO_NAME, n_named, params)
+        names = names[: plan.max_tracks]
 
     ids, scores, is_removed = np.full(len(d), NO_TRACK), np.zeros(len(d)), np.zeros(len(d), bool)
     ids[~is_replaced], scores[~is_replaced] = tracks
@@ -64,8 +81,6 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     leads = np.flatnonzero((replaces >= 0) & (given == NO_NAME))
     ids[replaces[leads]], scores[replaces[leads]] = ids[leads], scores[leads]
 
-    back = np.empty_like(order)
-    back[order] = np.arange(len(order))
     flags = is_replaced[back], is_removed[back]
     return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
@@ -81,19 +96,3 @@ def _named(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Tracks, Ints]:
     keys, ids[is_tracked] = np.unique(keys[is_tracked], return_inverse=True)
     scores = np.where(is_tracked & (tracks.ids == NO_TRACK), 1.0, tracks.scores)
     return Tracks(ids, scores), np.where(keys < n_names, keys, NO_NAME)
-
-
-def canonical_order(detections: Detections) -> Ints:
-    """Each frame's rows from left to right, so that the order of storage decides nothing."""
-    d = detections
-    # Complex numbers sort by their real part, and then by the imaginary one.
-    key = d.frame_positions + 1j * np.nan_to_num(d.boxes[:, 0])
-    order = np.argsort(key, kind="stable")
-    is_tie = np.diff(key[order]) == 0
-    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie)) if len(d) else order
-    rows = order[tied]
-    contents = (*d.point_scores[rows].T, *np.concatenate(d.points[rows].transpose(2, 1, 0)))
-    order[tied] = rows[
-        np.lexsort((d.tracks[rows], d.is_user[rows], d.scores[rows], *contents, key[rows]))
-    ]
-    return order

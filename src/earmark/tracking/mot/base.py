@@ -1,20 +1,24 @@
 """What all MOT trackers share: calibration, state, and the way through a video."""
 
-import dataclasses
 import logging
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
-from earmark.arrays import Records, records
-from earmark.detections import NO_TRACK, Detections
-from earmark.errors import InputError
+from earmark.detections import NO_TRACK, Detections, joined
+from earmark.errors import InputError, UsageError
+from earmark.objects import Frames, tabulate
 from earmark.progress import Progress, silent
-from earmark.tracking import kalman
-from earmark.tracking.calibration import calibrate, confidences, steps
-from earmark.tracking.mot.params import MOTParams
-from earmark.tracking.mot.state import RULES, SIMILARITIES, Batch, State, new_state
+from earmark.project import MASK, POSE
+from earmark.tracking.calibration import Calibration, calibrate, calibrate_for, scores_for, steps
+from earmark.tracking.mot.ledger import Ledger, Sheet
+from earmark.tracking.mot.params import APPEARANCE_TRACKERS, MOTParams
+from earmark.tracking.mot.settings import Presets, Settings, Traits
+from earmark.tracking.mot.state import Batch, State, new_state
+from earmark.tracking.order import left_to_right
+from earmark.tracking.registry import tracker_class
 from earmark.tracking.result import Tracks
 
 log = logging.getLogger(__name__)
@@ -22,121 +26,167 @@ log = logging.getLogger(__name__)
 # Compiled code cannot be interrupted, so it comes up for air after about this many detections.
 _ROWS_PER_CALL = 50_000
 
+# Without `prepare`, a tracker measures the frames that it has seen, when this many held anything.
+_LESSONS = (*range(1, 16), *(2**n for n in range(4, 11)))
+
+_NOTHING = Detections(np.zeros(0), np.zeros((0, 0, 2)))
+
 
 class BaseMOTTracker:
     """Tracks one video: `prepare`, then `track` its frames in order, then `finalize`.
 
-    `track` takes the whole video, a stretch or a single frame, and the answer is the same.
+    A whole video, a stretch and a single frame go through the same code and get the same answer.
+    Memory does not grow with the video, unless the tracks are to be linked.
     """
 
     # What a subclass supplies.
-    presets: ClassVar[dict[str, dict[str, Any]]]  # its departures from MOTParams' defaults
-    published_filter: ClassVar[str]
-    frozen_when_lost: ClassVar[dict[str, str]] = {}  # by filter: the letters of the coordinates
-    needs_vectors: ClassVar = False  # appearance is its first cue
+    presets: ClassVar[Presets]
+    traits: ClassVar[Traits]
     # Its frame loop: tracks the batch's frames from `first`, and returns where it stopped.
     run: Callable[[State, Batch, int, int], int]
 
-    def __init__(self, params: MOTParams) -> None:
-        self.params = params
-        self.filter = self.published_filter if params.kalman == "auto" else params.kalman
+    def __init__(self, params: MOTParams, carrier: str = POSE, n_nodes: int | None = None) -> None:
+        if not isinstance(self, tracker_class(params.tracker)):
+            raise UsageError(f"{type(self).__name__} cannot take {params.tracker}'s parameters.")
+        if carrier not in (POSE, MASK):
+            raise UsageError(f"carrier takes {POSE} or {MASK}, not {carrier!r}.")
+        self.params, self.carrier, self.n_nodes = params, carrier, n_nodes or 0
+        self._held: list[tuple[Detections, Sheet]]  # all that was tracked, if it is to be linked
+        self._reset()
+        self._settle(calibrate(_NOTHING, time_base=params.time_base, body_size=params.body_size))
 
-    def prepare(self, detections: Detections) -> None:
+    def prepare(self, frames: Detections | Frames) -> None:
         """Calibrate on the video, or on a sample of it, and start with no tracks."""
-        p = self.params
-        self.calibration = calibrate(detections, p.score_mode, p.time_base, p.body_size)
-        self.similarity = "iou" if p.similarity == "auto" else p.similarity
-        if detections.n_nodes == 1 and p.similarity in ("auto", "oks"):
-            self.similarity = "centroid"
-        self._warn()
-        self._state = new_state(self._rules(), detections.n_nodes)
-        self._serials = [np.zeros(0, np.int64)]
-        self._similarities = [np.zeros(0)]
+        d = frames if isinstance(frames, Detections) else tabulate(frames, self.carrier).detections
+        self._reset()
+        self._is_prepared = True
+        self._note_shape(d)
+        self._settle(calibrate_for(left_to_right(d)[0], self.params))
+        self.settings.warn()
 
-    def track(self, detections: Detections, progress: Progress = silent) -> None:
-        """Take in the next frames."""
-        d, now, c = detections, self._state.now[0], self.calibration
-        if d.n_nodes != self._state.poses.shape[1]:
-            raise InputError("All the detections of a video must have the same number of nodes.")
-        gaps = np.diff(d.frames, prepend=now.frame_idx)
-        scores = confidences(d, self.params.score_mode)
-        if self.params.normalize_scores:
-            scores = np.minimum(scores / c.score_normalizer, 1.0)
-        batch = Batch(
-            frames=d.frames,
-            steps=now.step + steps(gaps, c.time_base, c.frame_step).cumsum(),
-            offsets=d.offsets,
-            points=d.points,
-            extents=d.boxes,
-            scores=scores,
-            serials=np.full(len(d), NO_TRACK),
-            similarities=np.zeros(len(d)),
+    def track(self, untracked_instances: Sequence[Any], frame_idx: int, image: Any = None) -> Any:
+        """Give tracks to one frame's sleap-io instances or masks, in place, and return them.
+
+        One whose track is not yet confirmed gets it in a later call. A user's keeps the track that
+        it has. `image` is not needed.
+        """
+        d, objects, _ = tabulate([(frame_idx, untracked_instances)], self.carrier)
+        is_named = d.is_user & [one.track is not None for one in objects] if objects else ()
+        self._take(
+            d, silent, [None if kept else o for o, kept in zip(objects, is_named, strict=True)]
         )
-        done, total, most = 0, len(d.frames), d.largest_frame
-        while done < total:
-            self._state = self._state.with_room(most)
-            stop = int(np.searchsorted(d.offsets, d.offsets[done] + _ROWS_PER_CALL))
-            done = self.run(self._state, batch, done, min(stop, total))
-            progress("Tracking", done, total)
-        self._serials.append(batch.serials)
-        self._similarities.append(batch.similarities)
+        return untracked_instances
 
-    def finalize(self) -> Tracks:
-        """The tracks of all rows so far, including those from before a track was confirmed."""
-        numbers = np.append(self._state.numbers, NO_TRACK)
-        ids = numbers[np.concatenate(self._serials)]
-        return Tracks(ids, np.where(ids == NO_TRACK, 0.0, np.concatenate(self._similarities)))
+    def track_detections(self, detections: Detections, progress: Progress = silent) -> Tracks:
+        """Track the next frames. Later calls and `finalize` revise the answer in place."""
+        return self._take(detections, progress, ())
+
+    def finalize(self) -> None:
+        """Link the tracks, if the parameters ask for it."""
+        held, self._held, self._is_final = self._held, [], True
+        if held:
+            from earmark.tracking.linking.run import link_tracks
+
+            tables, sheets = zip(*held, strict=True)
+            d, order, back = left_to_right(joined(tables))
+            columns = zip(*(sheet.tracks for sheet in sheets), strict=True)
+            tracks = Tracks(*(np.concatenate(column)[order] for column in columns))
+            calibration = self.settings.calibration if self._is_prepared else None
+            (ids, scores), self._linking = link_tracks(d, tracks, self.params, calibration)
+            self._ledger.rewrite(sheets, Tracks(ids[back], scores[back]))
 
     def record(self) -> dict[str, Any]:
         """What was settled for this video, for the provenance."""
-        c = self.calibration
-        return {
-            "kalman": self.filter,
-            "time_base": c.time_base,
-            "frame_step": c.frame_step,
-            "similarity": self.similarity,
-            "body_size": c.body_size,
-            "body_size_source": c.body_size_source,
-            "score_normalizer": c.score_normalizer if self.params.normalize_scores else None,
-            "calibration": dataclasses.asdict(c),
-        }
+        return self.settings.record() | self._linking
 
-    def _rules(self) -> Records:
-        params = self.params.as_dict()
-        values = params | {
-            "appearance_threshold": 0,
-            "max_tracks": 0,
-            "body_size": max(self.calibration.body_size, 1.0),
-            "similarity": SIMILARITIES.index(self.similarity),
-            "kalman": kalman.KINDS.index(self.filter),
-            "weakest_match": min(v for name, v in params.items() if name.endswith("_similarity")),
-            "frozen": [axis in self.frozen_when_lost.get(self.filter, "") for axis in self.filter],
-        }
-        rules = records(1, RULES)
-        rules[0] = tuple(values[name] for name in rules.dtype.names)
-        return rules
+    def _reset(self) -> None:
+        p, traits = self.params, self.traits
+        self._state = new_state(p.delta_t * traits.looks_back, p.gallery * traits.keeps_gallery)
+        self._ledger, self._linking = Ledger(), dict[str, Any]()
+        self._held = []
+        self._seen: deque[Detections] = deque(maxlen=2 * _LESSONS[-1])
+        self._is_prepared = self._is_final = False
+        self._n_filled = self._shift = 0
 
-    def _warn(self) -> None:
-        p, c = self.params, self.calibration
-        if not c.n_detections:
-            return
-        if p.similarity == "oks" and self.similarity != "oks":
-            log.warning("oks needs two nodes or more, so the distance between centres is used.")
-        if p.time_base == "auto" and not c.regular_stride:
-            log.warning(
-                "The frames are unevenly spaced, so each counts as one step of time. "
-                "--mot_param time_base=frames follows the frame numbers instead."
-            )
-        if c.body_size_source in ("nn_distance", "default"):
-            log.warning(
-                "The animals' size could not be measured, so %.0f px is assumed. "
-                "Give it with --mot_param body_size=PIXELS.",
-                c.body_size,
-            )
-        least = max(p.new_track_threshold, p.track_high_threshold)
-        if not p.normalize_scores and c.score_normalizer < least:
-            log.warning(
-                "95%% of the detections score under %g, too low to start a track. "
-                "Lower the thresholds, or use --mot_param normalize_scores=true.",
-                least,
-            )
+    def _settle(self, calibration: Calibration) -> None:
+        self.settings = Settings(self.traits, self.params, calibration, self.carrier, self.n_nodes)
+        self._state.rules[0] = self.settings.rules()
+
+    def _note_shape(self, d: Detections) -> None:
+        if len(d):
+            if self.n_nodes not in (0, d.n_nodes) and self.carrier != MASK:
+                raise InputError(f"Expected {self.n_nodes} nodes, but a pose has {d.n_nodes}.")
+            self.n_nodes = d.n_nodes
+
+    def _learn(self, d: Detections) -> None:
+        p = self.params
+        if not self._seen and p.tracker in APPEARANCE_TRACKERS and not self.settings.uses_looks:
+            log.warning("Without prepare(), appearance is disabled, unless its threshold is given.")
+        self._seen.append(d)
+        self._n_filled += len(d) > 0
+        if len(d) and self._n_filled in _LESSONS:
+            self._settle(calibrate(joined(self._seen), p.score_mode, p.time_base, p.body_size))
+
+    def _in_time(self, d: Detections) -> Detections:
+        """`d`, renumbered if need be to come after the frames before it."""
+        now = self._state.now[0]
+        if now["step"] and len(d.frames) and d.frames[0] + self._shift <= now["frame_idx"]:
+            log.warning("Frame %d is out of order, and counts as the next one.", d.frames[0])
+            self._shift = now["frame_idx"] + self.settings.calibration.frame_step - d.frames[0]
+        shift = self._shift
+        return d.replace(frame_idx=d.frame_idx + shift, frames=d.frames + shift) if shift else d
+
+    def _take(self, detections: Detections, progress: Progress, objects: Sequence[Any]) -> Tracks:
+        if self._is_final:
+            raise UsageError("This tracker is finalized. Call prepare() to start another video.")
+        self._note_shape(detections)
+        detections = self._in_time(detections)
+        if not self._is_prepared and self._n_filled < _LESSONS[-1]:
+            self._learn(detections)
+        elif self.settings.n_nodes != self.n_nodes:  # it was prepared on empty frames
+            self._settle(self.settings.calibration)
+        d, _, back = left_to_right(detections)
+        batch = self._batch(d)
+        done, total, most = 0, len(d.frames), d.largest_frame
+        while done < total:
+            stop = int(np.searchsorted(d.offsets, d.offsets[done] + _ROWS_PER_CALL))
+            self._state = self._state.with_room(most)
+            done = self.run(self._state, batch, done, min(stop, total))
+            progress("Tracking", done, total)
+
+        sheet = Sheet(Tracks(batch.numbers[back], batch.similarities[back]), objects)
+        live = self._state.tracks[: self._state.now[0]["n_tracks"]]
+        self._ledger.enter(sheet, batch.serials[back], live)
+        if self.params.links:
+            self._held.append((detections, sheet))
+        return sheet.tracks
+
+    def _batch(self, d: Detections) -> Batch:
+        now, c = self._state.now[0], self.settings.calibration
+        has_vectors = self.settings.uses_looks and d.has_vector.any()
+        vectors = d.unit_vectors if has_vectors else np.zeros((len(d), 0), np.float32)
+        self._state = self._state.with_widths(self.n_nodes, vectors.shape[1])
+        if vectors.shape[1] != self._state.averages.shape[1]:  # of another length, or none
+            has_vectors, vectors = False, np.zeros((len(d), 0), np.float32)
+        gaps = np.diff(d.frames, prepend=now["frame_idx"])
+        return Batch(
+            frames=d.frames,
+            steps=now["step"] + steps(gaps, c.time_base, c.frame_step).cumsum(),
+            offsets=d.offsets,
+            points=d.points,
+            extents=d.boxes,
+            n_visible=d.n_visible,
+            scores=scores_for(d, self.params, c if self._is_prepared else None),
+            vectors=vectors,
+            has_vector=d.has_vector if has_vectors else np.zeros(len(d), bool),
+            serials=np.full(len(d), NO_TRACK),
+            numbers=np.full(len(d), NO_TRACK),
+            similarities=np.zeros(len(d)),
+        )
+
+
+def build_mot_tracker(
+    params: MOTParams, carrier: str = POSE, n_nodes: int | None = None
+) -> BaseMOTTracker:
+    """The tracker that `params` are for, ready for one video's poses or masks."""
+    return tracker_class(params.tracker)(params, carrier, n_nodes)

@@ -3,12 +3,14 @@
 An animal's score falls when it is partly hidden. The second stage keeps it on its track.
 """
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from earmark.geometry import boxes
 from earmark.jit import helper, kernel
+from earmark.tracking.mot.association import match
 from earmark.tracking.mot.base import BaseMOTTracker
-from earmark.tracking.mot.lifecycle import begin_frame, end_frame, match
+from earmark.tracking.mot.lifecycle import begin_frame, end_frame
+from earmark.tracking.mot.settings import Presets, Traits
 from earmark.tracking.mot.state import (
     CONFIRMED,
     HIGH,
@@ -20,6 +22,8 @@ from earmark.tracking.mot.state import (
     Batch,
     State,
 )
+
+BYTE_PRESET = {"min_hits": 2, "min_match_similarity": 0.2, "fuse_score": True}
 
 
 @kernel
@@ -34,13 +38,13 @@ def _run(state: State, batch: Batch, first: int, stop: int) -> int:
         match(state, CONFIRMED, LOW, rules.low_stage_min_similarity, False)
         # New tracks choose last. A high-scoring detection that is still free starts a track.
         match(state, TENTATIVE, HIGH, rules.unconfirmed_min_similarity, rules.fuse_score)
-        _remove_duplicates(state)
-        end_frame(state, batch)
+        remove_duplicates(state)
+        end_frame(state, batch, HIGH)
     return stop
 
 
 @helper
-def _remove_duplicates(state: State) -> None:
+def remove_duplicates(state: State) -> None:
     """Where a lost track lies on another track's detection, only the longer-lived one goes on.
 
     A detection that is about to start a track counts as a track with no history.
@@ -49,7 +53,7 @@ def _remove_duplicates(state: State) -> None:
     for index in range(now.n_pairs):
         pair = state.matcher.pairs[index]
         lost, detection = state.tracks[pair.left], state.detections[pair.right]
-        is_waiting = lost.hits >= rules.min_hits and now.step - lost.last_step <= rules.track_buffer
+        is_waiting = lost.number >= 0 and now.step - lost.last_step <= rules.track_buffer
         if lost.match >= 0 or not is_waiting:
             continue
         overlap = pair.similarity
@@ -68,13 +72,10 @@ def _remove_duplicates(state: State) -> None:
 
 
 class ByteTracker(BaseMOTTracker):
-    _SHARED: ClassVar = {"min_hits": 2, "min_match_similarity": 0.2, "fuse_score": True}
-
     # xyah assumes a pedestrian's fixed shape, which inflates the box of an animal that turns.
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "animal": _SHARED | {"kalman": "xywh", "normalize_scores": True},
-        "paper": _SHARED | {"kalman": "xyah"},
+    presets: ClassVar[Presets] = {
+        "animal": BYTE_PRESET | {"kalman": "xywh"},
+        "paper": BYTE_PRESET | {"kalman": "xyah"},
     }
-    published_filter = "xyah"
-    frozen_when_lost: ClassVar = {"xywh": "h", "xyah": "h", "xysr": "s"}
+    traits = Traits("xyah", frozen={"xywh": "h", "xyah": "h", "xysr": "s"}, shares_nodes=True)
     run = staticmethod(_run)

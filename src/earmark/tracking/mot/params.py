@@ -1,6 +1,6 @@
 """The parameters of the MOT trackers: the keys of `--mot_param`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from earmark.errors import UsageError
@@ -9,11 +9,22 @@ from earmark.tracking.registry import tracker_class
 
 _MAX_STEPS = 1_000_000
 APPEARANCE_TRACKERS = ("deepsort", "strongsort", "botsort", "deepocsort")
+_MAX_KEPT = 1_000  # vectors or observations for one track
+_OC = ("ocsort", "deepocsort")
+_DEEP_OC = ("deepocsort",)
 _BYTE = ("bytetrack", "botsort")
 
 
 def _share(default: float, help: str, **details: Any) -> Any:
     return option(float, default, help, low=0, high=1, **details)
+
+
+def _weight(default: float, help: str, trackers: tuple[str, ...]) -> Any:
+    return option(float, default, help, low=0, high=100, trackers=trackers)
+
+
+def _kept(default: int, help: str, trackers: tuple[str, ...]) -> Any:
+    return option(int, default, help, low=1, high=_MAX_KEPT, trackers=trackers)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +33,7 @@ class MOTParams(OptionTable):
 
     title = "Keys of --mot_param"
 
-    tracker: str
+    tracker: str = field(kw_only=False)
     preset: str = option(
         str,
         "animal",
@@ -73,9 +84,16 @@ class MOTParams(OptionTable):
         int, 30, "How many steps a lost track waits for its animal.", low=0, high=_MAX_STEPS
     )
     min_hits: int = option(
-        int, 3, "How many detections in a row confirm a new track.", low=1, high=_MAX_STEPS
+        int,
+        3,
+        "How many detections in a row confirm a new track. For sort, ocsort and deepocsort, "
+        "one more.",
+        low=1,
+        high=_MAX_STEPS,
     )
-    track_high_threshold: float = _share(0.5, "Detections that score above this are matched first.")
+    track_high_threshold: float = _share(
+        0.5, "Detections that score above this are matched first, and show an animal's looks."
+    )
     track_low_threshold: float = _share(0.1, "Detections that score this or less stay untracked.")
     new_track_threshold: float = _share(0.6, "The least score that starts a track.")
     min_match_similarity: float = _share(0.3, "The least similarity for a first-stage match.")
@@ -100,11 +118,47 @@ class MOTParams(OptionTable):
         choices=("auto",),
         trackers=APPEARANCE_TRACKERS,
     )
+    proximity_threshold: float = _share(
+        0.5, "The least similarity at which appearance counts.", trackers=("botsort",)
+    )
+    ema_alpha: float = _share(
+        0.8, "The old value's share in a track's average vector.", trackers=APPEARANCE_TRACKERS
+    )
+    adaptive_ema: bool = option(
+        bool,
+        False,
+        "Let a low-scoring detection move that average less.",
+        trackers=APPEARANCE_TRACKERS,
+    )
+    gallery_size: int = _kept(
+        30, "How many of a track's vectors calibration compares.", APPEARANCE_TRACKERS[1:]
+    )
+    gallery_budget: int = _kept(100, "How many vectors a track keeps.", ("deepsort",))
+    mc_lambda: float = _share(
+        0.98, "Appearance's share of the cost. Motion has the rest.", trackers=("strongsort",)
+    )
+    nsa: bool = option(bool, False, "Let the filter follow a detection more the higher it scores.")
+    delta_t: int = _kept(3, "Over how many steps a track's direction is measured.", _OC)
+    inertia: float = _weight(0.2, "The reward for keeping that direction.", _OC)
+    use_byte: bool = option(
+        bool, False, "Match low-scoring detections too, as ByteTrack does.", trackers=("ocsort",)
+    )
+    w_assoc_emb: float = _weight(0.75, "The weight of appearance.", _DEEP_OC)
+    aw_param: float = _weight(0.5, "The most that a clear favourite adds to it.", _DEEP_OC)
+    aw_off: bool = option(bool, False, "Add nothing to it.", trackers=_DEEP_OC)
+    rescue: bool = option(
+        bool, True, "Accept a poor overlap where appearance is decisive.", trackers=_DEEP_OC
+    )
+    rescue_min_similarity: float = _share(0.15, "The least similarity for that.", trackers=_DEEP_OC)
     link_tracklets: bool = option(
         bool, False, "After tracking, join tracks across gaps and undo swaps where that is safe."
     )
     max_tracks: int | None = option(
         int, None, "The number of animals. No video gets more tracks.", low=1, high=_MAX_STEPS
+    )
+    link_swap_correction: bool = option(bool, True, "Let linking undo swaps, by appearance.")
+    link_spatial_gate_frames: int = option(
+        int, 300, "After a gap of more steps, linking allows any distance.", low=0, high=10**12
     )
 
     def __post_init__(self) -> None:
@@ -114,6 +168,18 @@ class MOTParams(OptionTable):
                 f"track_low_threshold ({self.track_low_threshold}) is above track_high_threshold "
                 f"({self.track_high_threshold}). Lower the first or raise the second."
             )
+
+    @property
+    def links(self) -> bool:
+        return self.link_tracklets or self.max_tracks is not None
+
+    @property
+    def reads_vectors(self) -> bool:
+        return self.links or self.tracker in APPEARANCE_TRACKERS
+
+    @property
+    def gallery(self) -> int:
+        return self.gallery_budget if self.tracker == "deepsort" else self.gallery_size
 
     @classmethod
     def label(cls, name: str) -> str:
@@ -134,7 +200,11 @@ class MOTParams(OptionTable):
                 hint = suggestion(name, known) or f" It has {', '.join(known)}."
                 raise UsageError(f"{tracker} has no --mot_param {name}.{hint}")
         preset = cls.options()["preset"].convert(cls.label("preset"), preset)
-        params = cls(tracker=tracker, preset=preset, **(presets[preset] | overrides))
+        values = {"normalize_scores": preset == "animal"} | presets[preset] | overrides
+        params = cls(tracker, preset=preset, **values)
+        for name in ("link_swap_correction", "link_spatial_gate_frames"):
+            if name in overrides and not params.links:
+                raise UsageError(f"{name} needs linking. Add --link_tracklets or --max_tracks.")
         if "oks_stddev" in overrides and params.similarity != "oks":
             raise UsageError("oks_stddev needs the oks similarity. Add --scoring_method oks.")
         return params

@@ -37,8 +37,7 @@ class MOTPlan(Plan):
                 overrides[key] = _SIMILARITIES[given[name]] if key == "similarity" else given[name]
         self.params = p = MOTParams.for_tracker(config.tracker, **overrides)
         self.body_size, self.max_tracks = p.body_size, p.max_tracks
-        self.follows_vectors = p.tracker in APPEARANCE_TRACKERS
-        self.reads_vectors = self.follows_vectors or p.link_tracklets
+        self.reads_vectors, self.follows_vectors = p.reads_vectors, p.tracker in APPEARANCE_TRACKERS
 
     def record(self) -> dict[str, Any]:
         return {"params": self.params.as_dict()}
@@ -50,7 +49,7 @@ class MOTPlan(Plan):
         if contents.vectors(POSE if carrier == MASK else MASK):
             other = "keypoints" if carrier == MASK else "masks"
             problem = f"The {carrier}s have no re-identification vectors. --features {other} has."
-            if tracker_class(name).needs_vectors:
+            if tracker_class(name).traits.gates_motion:
                 raise InputError(f"{problem} {name} cannot do without.")
             log.warning("%s Tracking goes by position alone.", problem)
         elif self.follows_vectors:
@@ -61,7 +60,9 @@ class MOTPlan(Plan):
         return carrier
 
     def track(self, task: Task) -> Answer:
-        tracker = tracker_class(self.params.tracker)(self.params)
-        tracker.prepare(task.detections)
-        tracker.track(task.detections, task.progress)
-        return Answer(tracker.finalize(), tracker.record())
+        d = task.detections
+        tracker = tracker_class(self.params.tracker)(self.params, POSE if d.masks is None else MASK)
+        tracker.prepare(d)
+        tracks = tracker.track_detections(d, task.progress)
+        tracker.finalize()
+        return Answer(tracks, tracker.record())

@@ -1,0 +1,69 @@
+"""Handing out a tracker's answers, and revising them when it learns more."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from earmark.arrays import Ints, Records
+from earmark.detections import NO_TRACK
+from earmark.objects import new_track
+from earmark.tracking.result import Tracks
+
+
+class Sheet(NamedTuple):
+    """The answer to one call. The caller holds the same arrays and objects."""
+
+    tracks: Tracks
+    objects: Sequence[Any] = ()  # sleap-io's, by row. None for one that must stay as it is.
+
+
+class Ledger:
+    """It holds on to a sheet only while a track on it may yet be confirmed."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, list[tuple[Sheet, int, float]]] = defaultdict(list)
+        self._tracks: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+    def enter(self, sheet: Sheet, serials: Ints, live: Records) -> None:
+        """`sheet` has the numbers and similarities of a `Batch`, and `live` the tracks after it."""
+        (ids, scores), confirmed = sheet.tracks, {}
+        early = np.flatnonzero((ids == NO_TRACK) & (serials != NO_TRACK))
+        for row, serial in zip(early.tolist(), serials[early].tolist(), strict=True):
+            self._waiting[serial].append((sheet, row, scores[row]))
+        scores[early] = 0.0
+        self._label(sheet, range(len(sheet.objects)))
+        if self._waiting:
+            rows = np.flatnonzero((ids != NO_TRACK) & np.isin(serials, list(self._waiting)))
+            rows = rows[np.unique(serials[rows], return_index=True)[1]]
+            confirmed = dict(zip(serials[rows].tolist(), ids[rows].tolist(), strict=True))
+        for serial, number in confirmed.items():
+            for earlier, row, score in self._waiting.pop(serial):
+                earlier.tracks.ids[row], earlier.tracks.scores[row] = number, score
+                self._label(earlier, [row] if earlier.objects else [])
+        for serial in self._waiting.keys() - set(live["serial"].tolist()):
+            del self._waiting[serial]
+
+    def rewrite(self, sheets: Sequence[Sheet], tracks: Tracks) -> None:
+        """Replace the answers on `sheets` with `tracks`, which has all their rows in turn."""
+        first = 0
+        for sheet in sheets:
+            stop = first + len(sheet.tracks.ids)
+            for old, new in zip(sheet.tracks, tracks, strict=True):
+                old[:] = new[first:stop]
+            self._label(sheet, range(len(sheet.objects)))
+            first = stop
+
+    def _label(self, sheet: Sheet, rows: Iterable[int]) -> None:
+        for row in rows:
+            if (one := sheet.objects[row]) is not None:
+                number = int(sheet.tracks.ids[row])
+                one.track = None if number == NO_TRACK else self._track(number)
+                one.tracking_score = float(sheet.tracks.scores[row])
+
+    def _track(self, number: int) -> Any:
+        if (track := self._tracks.get(number)) is None:
+            track = self._tracks[number] = new_track(f"track_{number}")
+        return track
