@@ -1,4 +1,4 @@
-"""How well a tracklet fits into one of the known animals, and which tracklet to settle next."""
+"""How well a tracklet fits into one of the known animals."""
 
 import math
 from typing import NamedTuple
@@ -9,11 +9,12 @@ from earmark.arrays import Ints, Record, Records
 from earmark.geometry import boxes
 from earmark.geometry.search import count_below
 from earmark.jit import helper, kernel
-from earmark.tracking.appearance.score import GALLERY, QUERY, link_score
+from earmark.tracking.appearance.score import QUERY, link_score
 from earmark.tracking.linking.evidence import Evidence, reach, separation
 from earmark.tracking.mot.similarity import is_point
 
 SAME_PLACE = 0.3  # body sizes
+_MOST_SEARCHED = 5_000  # detections, for those that show an animal clearly
 _MOST_CONFLICTS = 0.05  # of a tracklet's frames may hold another detection of the animal
 
 # Why a fit is acceptable, best first.
@@ -22,27 +23,28 @@ _AGREES, _UNKNOWN, _DISAGREES = range(3)
 
 FIT = np.dtype(
     [
-        ("kind", "i8"),
-        ("looks", "i8"),
-        ("is_far", "i8"),  # on some frame, the animal is over a body size away
-        ("cost", "f8"),  # of the worst junction, where the animal and the tracklet take turns
-        ("gap", "i8"),  # of the longest
-        ("is_near", "i8"),  # every junction is within the distance gate
-        ("before", "i8"),  # the animal's rows on either side, which bound what can change the fit
-        ("after", "i8"),
+        ("kind", "i1"),
+        ("looks", "i1"),
+        ("is_far", "?"),  # on some frame, the animal is over a body size away
+        ("is_near", "?"),  # every junction is within the distance gate
+        ("gap", "f4"),  # of the longest junction, where the animal and the tracklet take turns
+        ("cost", "f8"),  # of the worst one
     ]
 )
 
-CHOICE = np.dtype([("animal", "i8"), ("count", "i8"), ("lead", "f8"), ("is_stale", "i8")])
+# A tracklet's best animal or -1, its number of fits up to 2, and the best one's lead in cost.
+CHOICE = np.dtype([("animal", "i8"), ("count", "i8"), ("lead", "f8")])
 
 
-class Stretches(NamedTuple):
-    """Lists of rows, end to end. The second two are the same for just the clear rows."""
+class Board(NamedTuple):
+    """Tracklets and animals are spans of `rows`."""
 
     rows: Ints
-    offsets: Ints
-    clear: Ints
-    clear_offsets: Ints
+    tracklets: Ints  # (tracklets, 2)
+    animals: Ints  # (animals, 3): with the end of the room that each has to grow in
+    fits: Records  # FIT: (tracklets, animals)
+    choices: Records  # CHOICE
+    found: Ints  # (2, GALLERY): working memory
 
 
 @helper
@@ -57,36 +59,23 @@ def is_same_animal(e: Evidence, a: int, b: int) -> bool:
 
 
 @kernel
-def refit(
-    e: Evidence,
-    tracklets: Stretches,
-    waiting: Ints,
-    fits: Records,
-    choices: Records,
-    animal: int,
-    rows: Ints,
-    clear: Ints,
-    first: int,
-    last: int,
-) -> None:
-    """Fit the `waiting` tracklets to an animal, which has gained rows from `first` to `last`."""
-    for place in range(len(waiting)):
-        fit, index = fits[place, animal], waiting[place]
-        if waiting[place] >= 0 and fit.before <= last and first <= fit.after:
-            own = tracklets.rows[tracklets.offsets[index] : tracklets.offsets[index + 1]]
-            seen = tracklets.clear[
-                tracklets.clear_offsets[index] : tracklets.clear_offsets[index + 1]
-            ]
-            _fit(e, own, seen, rows, clear, fit)
-            choices[place].is_stale = True
+def refit(e: Evidence, board: Board, tracklets: Ints, first: int, stop: int) -> None:
+    """Fit some tracklets to the animals from `first` to `stop`, and renew their choices."""
+    for index in tracklets:
+        own = board.rows[board.tracklets[index, 0] : board.tracklets[index, 1]]
+        for animal in range(first, stop):
+            rows = board.rows[board.animals[animal, 0] : board.animals[animal, 1]]
+            _fit(e, own, rows, board.found, board.fits[index, animal])
+        _choose(board.fits[index], board.choices[index])
 
 
 @helper
-def _fit(e: Evidence, own: Ints, seen: Ints, rows: Ints, clear: Ints, fit: Record) -> None:
+def _fit(e: Evidence, own: Ints, rows: Ints, found: Ints, fit: Record) -> None:
+    """On a frame that both have, it is the animal's detection that takes its turn."""
     scales, place = e.scales[0], count_below(rows, own[0])
     place -= place > 0 and e.frames[rows[place - 1]] == e.frames[own[0]]
-    fit.before = previous = rows[place - 1] if place else -1
-    fit.after, fit.cost, fit.gap, fit.is_near, fit.is_far = len(e.frames), -math.inf, 0, True, False
+    before, previous = rows[:place], rows[place - 1] if place else -1
+    fit.cost, fit.gap, fit.is_near, fit.is_far = -math.inf, 0, True, False
     shared, conflicts, was_own = 0, 0, False
     for row in own:
         while place < len(rows) and e.frames[rows[place]] < e.frames[row]:
@@ -105,16 +94,10 @@ def _fit(e: Evidence, own: Ints, seen: Ints, rows: Ints, clear: Ints, fit: Recor
             if previous >= 0 and not was_own:
                 _join(e, previous, row, fit)
             previous, was_own = row, True
-    if place < len(rows) and e.frames[rows[place]] == e.frames[own[-1]]:
-        place += 1
-    if place < len(rows):
-        fit.after = rows[place]
-        if was_own:
-            _join(e, previous, rows[place], fit)
+    if place < len(rows) and was_own:
+        _join(e, previous, rows[place], fit)
 
-    fit.looks = _looks(
-        e, seen, clear[: count_below(clear, own[0])], clear[count_below(clear, own[-1]) :]
-    )
+    fit.looks = _looks(e, before, own, rows[place + (not was_own) :], found)
     if shared == len(own):
         fit.kind, fit.cost = SHARED, 0.0
     elif fit.is_near or fit.looks == _AGREES:
@@ -141,41 +124,40 @@ def _join(e: Evidence, earlier: int, later: int, fit: Record) -> None:
 
 
 @helper
-def _looks(e: Evidence, own: Ints, before: Ints, after: Ints) -> int:
+def _looks(e: Evidence, before: Ints, own: Ints, after: Ints, found: Ints) -> int:
     total, count, length = 0.0, 0, QUERY
-    for gallery, query in ((before, own), (own, after)):
-        if len(gallery) and len(query):
-            total += link_score(e.vectors, gallery[-GALLERY:], query[:QUERY])
-            count, length = count + 1, min(length, len(query))
+    for earlier, later in ((before, own), (own, after)):
+        if e.vectors.shape[1]:
+            query = found[0, : _find_clear(e, later, 1, found[0, :QUERY])]
+            gallery = found[1, : _find_clear(e, earlier, -1, found[1])]
+            score = link_score(e.vectors, gallery, query)
+            if not math.isnan(score):
+                total, count, length = total + score, count + 1, min(length, len(query))
     if not count or e.margins[length] == math.inf:
         return _UNKNOWN
     return _AGREES if total / count >= e.thresholds[length] else _DISAGREES
 
 
-@kernel
-def most_constrained(tracklets: Stretches, waiting: Ints, fits: Records, choices: Records) -> int:
-    """The place of a tracklet with no fit, or else with one, or else with the clearest best."""
-    chosen, top = -1, (0, 0.0, 0, 0)
-    for place in range(len(waiting)):
-        index, choice = waiting[place], choices[place]
-        if index < 0:
-            continue
-        if choice.is_stale:
-            _choose(fits[place], choice)
-        first, stop = tracklets.offsets[index], tracklets.offsets[index + 1]
-        urgency = (-min(choice.count, 2), choice.lead, stop - first, -tracklets.rows[first])
-        if chosen < 0 or urgency > top:
-            chosen, top = place, urgency
-    return chosen
+@helper
+def _find_clear(e: Evidence, rows: Ints, direction: int, found: Ints) -> int:
+    """Fill `found` from the start of `rows`, or else from their end. Returns how far it got."""
+    count = 0
+    for place in range(min(len(rows), _MOST_SEARCHED)):
+        row = rows[place if direction > 0 else -1 - place]
+        if e.is_clear[row]:
+            found[count], count = row, count + 1
+            if count == len(found):
+                break
+    return count
 
 
 @helper
 def _choose(fits: Records, choice: Record) -> None:
     best = second = -1
-    choice.count, choice.lead, choice.is_stale = 0, math.inf, False
+    choice.count, choice.lead = 0, math.inf
     for animal in range(len(fits)):
         if fits[animal].kind != UNFIT:
-            choice.count += 1
+            choice.count = min(choice.count + 1, 2)
             if best < 0 or _order(fits[animal]) < _order(fits[best]):
                 best, second = animal, best
             elif second < 0 or _order(fits[animal]) < _order(fits[second]):
@@ -186,5 +168,5 @@ def _choose(fits: Records, choice: Record) -> None:
 
 
 @helper
-def _order(fit: Record) -> tuple[int, int, int, float, int]:
+def _order(fit: Record) -> tuple[int, int, bool, float, float]:
     return fit.kind, fit.looks, fit.is_far, fit.cost, fit.gap

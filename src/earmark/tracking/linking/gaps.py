@@ -67,12 +67,10 @@ class _Queue:
             (may_skip, *_), a, b = heapq.heappop(self.heap)
             if a.heir or b.heir:
                 continue
-            obstacle = self._rival(a, b)
-            if not obstacle and may_skip:
-                skipped = (c for c, pair in _skipped(a, b) if self._is_acceptable(*pair))
-                obstacle = next(skipped, None)
-            elif not obstacle and (obstacle := next((c for c, _ in _skipped(a, b)), None)):
-                self.offer(a, [b], skips=True)
+            if not (obstacle := self._rival(a, b)):
+                obstacle = self._skipped(a, b, only_acceptable=bool(may_skip))
+                if obstacle and not may_skip:
+                    self.offer(a, [b], skips=True)
             if not obstacle:
                 return a, b
             self.waiting[obstacle].add((a, b))
@@ -83,8 +81,16 @@ class _Queue:
             return link.gap <= self.graph.window
         return link.score >= self.thresholds[link.n_vectors] and self.margins[link.n_vectors] < 2
 
-    def _is_acceptable(self, a: Identity, b: Identity) -> bool:
-        return self._is_promising(a.later[b]) and not self._rival(a, b)
+    def _skipped(self, a: Identity, b: Identity, only_acceptable: bool) -> Identity | None:
+        """A promising partner of either that lies wholly between `a` and `b`."""
+        after = ((c, a, c) for c in a.later if c.end.step < b.start.step)
+        before = ((c, c, b) for c in b.earlier if c.start.step > a.end.step)
+        for between, first, second in itertools.chain(after, before):
+            link = first.later[second]
+            must_be_free = only_acceptable or math.isnan(link.score)
+            if self._is_promising(link) and not (must_be_free and self._rival(first, second)):
+                return between
+        return None
 
     def _rival(self, a: Identity, b: Identity) -> Identity | None:
         """An identity whose claim on `a` or `b` is too good for them to be joined."""
@@ -122,9 +128,3 @@ class _Queue:
         for hole in a.hosts:
             if link := self.graph.link(a.end, hole.start, may_jump=False):
                 yield hole.owner.current(), link, b
-
-
-def _skipped(a: Identity, b: Identity) -> Iterator[tuple[Identity, tuple[Identity, Identity]]]:
-    """The candidates of either that lie wholly between `a` and `b`, each with its own link."""
-    yield from ((c, (a, c)) for c in a.later if c.end.step < b.start.step)
-    yield from ((c, (c, b)) for c in b.earlier if c.start.step > a.end.step)
