@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from earmark.errors import UsageError
@@ -86,6 +87,11 @@ class TrackerConfig(OptionTable):
         self.plan()
 
     def plan(self) -> "Plan":
+        return self._plan
+
+    @cached_property
+    def _plan(self) -> "Plan":
+        """Made once, so that what it has to say is said once."""
         return plan_class(self.tracker)(self)
 
     def given(self) -> dict[str, Any]:

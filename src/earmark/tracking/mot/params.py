@@ -1,5 +1,6 @@
 """The parameters of the MOT trackers: the keys of `--mot_param`."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -7,6 +8,9 @@ from earmark.errors import UsageError
 from earmark.options import OptionTable, option, suggestion
 from earmark.tracking.registry import tracker_class
 
+log = logging.getLogger(__name__)
+
+_FOR_LINKING = ("link_swap_correction", "link_spatial_gate_frames")
 _MAX_STEPS = 1_000_000
 APPEARANCE_TRACKERS = ("deepsort", "strongsort", "botsort", "deepocsort")
 _MAX_KEPT = 1_000  # vectors or observations for one track
@@ -193,18 +197,24 @@ class MOTParams(OptionTable):
     @classmethod
     def for_tracker(cls, tracker: str, /, preset: str = "animal", **overrides: Any) -> Self:
         """The tracker's preset, with those `overrides` that are not None."""
-        presets, known = tracker_class(tracker).presets, cls.read_by(tracker)
+        presets, known, read = tracker_class(tracker).presets, cls.options(), cls.read_by(tracker)
         overrides = {name: value for name, value in overrides.items() if value is not None}
         for name in overrides:
             if name not in known:
-                hint = suggestion(name, known) or f" It has {', '.join(known)}."
-                raise UsageError(f"{tracker} has no --mot_param {name}.{hint}")
-        preset = cls.options()["preset"].convert(cls.label("preset"), preset)
+                raise UsageError(
+                    f"There is no --mot_param {name}.{suggestion(name, known)} "
+                    f"{tracker} has {', '.join(read)}."
+                )
+        preset = known["preset"].convert(cls.label("preset"), preset)
         values = {"normalize_scores": preset == "animal"} | presets[preset] | overrides
         params = cls(tracker, preset=preset, **values)
-        for name in ("link_swap_correction", "link_spatial_gate_frames"):
-            if name in overrides and not params.links:
-                raise UsageError(f"{name} needs linking. Add --link_tracklets or --max_tracks.")
         if "oks_stddev" in overrides and params.similarity != "oks":
             raise UsageError("oks_stddev needs the oks similarity. Add --scoring_method oks.")
+        if "appearance_threshold" in overrides.keys() - read:
+            raise UsageError(f"appearance_threshold has no effect on {tracker}. Remove it.")
+        for name in overrides:  # sleap-nn takes these, so its command lines must run
+            if name not in read:
+                log.warning("--mot_param %s has no effect on %s.", name, tracker)
+            elif name in _FOR_LINKING and not params.links:
+                log.warning("--mot_param %s has no effect without --link_tracklets.", name)
         return params
