@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +31,7 @@ def kernel(function: Function) -> Function:
     if not numba.config.DISABLE_JIT and (folder := _cache_folder()):
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
         finally:
             numba.config.CACHE_DIR = theirs
     return compiled
@@ -46,6 +46,20 @@ def summing_helper(function: Function) -> Function:
     """A `helper` whose sums may be taken in any order, and so several terms at a time."""
     options = _OPTIONS | {"fastmath": {"reassoc", "contract"}}
     return register_jitable(no_cfunc_wrapper=True, **options)(function)
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first readying the whole compiler, as Numba's own would.
+
+    That is a third of a short run, and only code that allocates needs it.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: None
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
 
 
 @functools.cache
