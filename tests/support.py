@@ -30,7 +30,7 @@ def retrack(source="in.slp", *flags, output="out.slp", expect=0):
 
 
 def track(detections, **options):
-    config = earmark.TrackerConfig(tracker="bytetrack", **options)
+    config = earmark.TrackerConfig(**{"tracker": "bytetrack"} | options)
     return earmark.track_detections(detections, config)
 
 
@@ -47,6 +47,8 @@ def rough_scene(seed, **changes):
         "missing_nodes": 0.2,
         "merges": 0.5,
         "reflections": 0.2,
+        "vector_length": 16,
+        "missing_vectors": 0.1,
     }
     return simulate(Scenario(**settings | changes), seed)
 
@@ -123,7 +125,7 @@ def contents(path):
         else:
             columns = {"": np.asarray(values)}
         for field, column in columns.items():
-            if field != "track" and (name, field) != ("instances", "tracking_score"):
+            if field not in ("track", "tracking_score"):
                 flat = (
                     [np.asarray(value).tobytes() for value in column.flat]
                     if column.dtype == object

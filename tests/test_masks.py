@@ -121,6 +121,26 @@ def test_a_corrected_mask_stands_in_for_its_prediction(tracked):
     assert mask_names(tracked(project))[3] == ["track_0", "track_1", "track_0"]
 
 
+def test_appearance_follows_the_vectors(here, caplog):
+    project = two_animals(predicted)
+    for frame in project:
+        for mask, vector in zip(frame.masks, np.eye(2), strict=True):
+            mask.identity_embedding = sio.Embedding(vector)
+    save(project, save_embedding_vectors=True)
+
+    def carrier(**options):
+        return earmark.predict("in.slp", tracking=True, **options).carrier
+
+    assert carrier(tracker="deepsort") == "mask"
+    assert "--features masks" not in caplog.text
+    for options in ({"tracker": "botsort"}, {"tracker": "sort", "max_tracks": 2}):
+        caplog.clear()
+        assert carrier(features="keypoints", **options) == "pose"
+        assert "--features masks" in caplog.text
+    with pytest.raises(earmark.EarmarkError, match="cannot do without"):
+        carrier(tracker="strongsort", features="keypoints")
+
+
 def test_a_carrier_that_is_not_there_is_refused(tracked):
     for project, features in ((labels([[predicted(0)]]), "masks"), (two_animals(), "keypoints")):
         with pytest.raises((earmark.EarmarkError, AssertionError), match="Leave out --features"):

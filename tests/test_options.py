@@ -57,12 +57,18 @@ def test_presets_flags_and_parameters_combine():
         ("--scoring_method mask_iou", "takes iou, oks, euclidean_dist"),
         ("--oks_stddev 0.2", "needs the oks similarity"),
         ("--mot_param bodysize=3", "Did you mean body_size?"),
-        ("--mot_param tracker=sort", "has no --mot_param tracker"),
+        ("--mot_param tracker=sort", "is no --mot_param tracker"),
         ("--mot_param body_size", "takes KEY=VALUE"),
         ("--mot_param preset=fast", "takes animal or paper"),
         ("--mot_param min_hits=2 --mot_param min_hits=3", "twice"),
         ("--mot_param min_hits=2 --min_hits 3", "set the same thing"),
         ("--mot_param similarity=oks --scoring_method iou", "set the same thing"),
+        ("--features centroids", "is for the classic tracker"),
+        ("--appearance_threshold 0.5", "no effect on --tracker bytetrack"),
+        ("--mot_param appearance_threshold=0.5", "no effect on bytetrack"),
+        ("--appearance_threshold 2", "takes auto or a number from -1 to 1"),
+        ("--max_tracks 0", "takes a whole number from 1"),
+        ("--max_tracks 2 --mot_param max_tracks=2", "set the same thing"),
         ("--max_instances 2", "no effect without models"),
         ("-i truth.slp", "given twice"),
         ("--no-tracking", "Nothing to do"),
@@ -76,11 +82,29 @@ def test_a_bad_option_exits_2_with_its_cause(here, flags, cause):
 
 def test_missing_options_are_named(here):
     (here / "a.mp4").write_bytes(b"video")
-    assert "Use --tracker bytetrack" in cli("track", "-i", "in.slp", expect=2)
+    assert "Use --tracker" in cli("track", "-i", "in.slp", expect=2)
     assert "--data_path is missing" in cli("predict", *BYTETRACK, expect=2)
     assert "Add -t" in cli("predict", "-i", "a.mp4", "-m", "m", "--min_hits", 3, expect=2)
     assert "add models with -m" in retrack("a.mp4", expect=2)
     assert "leave out -m" in retrack("in.slp", "-m", "m", expect=2)
+
+
+def test_a_tracker_that_the_input_cannot_serve_is_refused(here):
+    for flags, cause in (
+        ("--tracker botsort", "needs re-identification"),
+        ("--tracker sort --features masks", "no masks"),
+    ):
+        before_inference = cli(
+            "predict", "-i", "absent.mp4", "-m", "m", "-t", *flags.split(), expect=2
+        )
+        assert cause in before_inference
+        assert cause in cli("track", "-i", "in.slp", "-o", "out.slp", *flags.split(), expect=1)
+    assert not (here / "out.slp").exists()
+
+
+@pytest.mark.parametrize("key", ["use_byte=true", "link_swap_correction=off"])
+def test_a_parameter_without_effect_is_pointed_out(key):
+    assert "has no effect" in retrack("in.slp", "--mot_param", key)
 
 
 def test_a_device_is_not_needed_for_retracking():

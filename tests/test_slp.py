@@ -53,7 +53,7 @@ def points_of(project):
 
 
 def test_a_new_file_opens_in_sleap_io_with_all_its_columns(here):
-    scene = rough_scene(0, frames=10, vector_length=8, masks=True)
+    scene = rough_scene(0, frames=10, vector_length=8, missing_vectors=0, masks=True)
     save_scene(scene, here)
     project, d = load("in.slp"), scene.detections
     instances = [instance for frame in project for instance in frame]

@@ -7,35 +7,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from earmark.detections import Detections
-    from earmark.errors import EarmarkError
-    from earmark.memory import apply_tracking
-    from earmark.pipeline import predict
-    from earmark.scoring import eval_tracking
-    from earmark.tracking.config import TrackerConfig
-    from earmark.tracking.run import track_detections
+    from earmark.detections import Detections as Detections
+    from earmark.errors import EarmarkError as EarmarkError
+    from earmark.memory import apply_tracking as apply_tracking
+    from earmark.pipeline import predict as predict
+    from earmark.scoring import eval_tracking as eval_tracking
+    from earmark.tracking.config import TrackerConfig as TrackerConfig
+    from earmark.tracking.mot.base import BaseMOTTracker as BaseMOTTracker
+    from earmark.tracking.mot.base import build_mot_tracker as build_mot_tracker
+    from earmark.tracking.mot.botsort import BoTSORTTracker as BoTSORTTracker
+    from earmark.tracking.mot.bytetrack import ByteTracker as ByteTracker
+    from earmark.tracking.mot.deepocsort import DeepOCSORTTracker as DeepOCSORTTracker
+    from earmark.tracking.mot.deepsort import DeepSORTTracker as DeepSORTTracker
+    from earmark.tracking.mot.ocsort import OCSORTTracker as OCSORTTracker
+    from earmark.tracking.mot.params import MOTParams as MOTParams
+    from earmark.tracking.mot.sort import SORTTracker as SORTTracker
+    from earmark.tracking.mot.strongsort import StrongSORTTracker as StrongSORTTracker
+    from earmark.tracking.run import track_detections as track_detections
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "Detections",
-    "EarmarkError",
-    "TrackerConfig",
-    "apply_tracking",
-    "eval_tracking",
-    "predict",
-    "track_detections",
-]
 
 _HOMES = {
     "Detections": "detections",
     "EarmarkError": "errors",
-    "TrackerConfig": "tracking.config",
     "apply_tracking": "memory",
-    "eval_tracking": "scoring",
     "predict": "pipeline",
+    "eval_tracking": "scoring",
+    "TrackerConfig": "tracking.config",
+    "BaseMOTTracker": "tracking.mot.base",
+    "build_mot_tracker": "tracking.mot.base",
+    "BoTSORTTracker": "tracking.mot.botsort",
+    "ByteTracker": "tracking.mot.bytetrack",
+    "DeepOCSORTTracker": "tracking.mot.deepocsort",
+    "DeepSORTTracker": "tracking.mot.deepsort",
+    "OCSORTTracker": "tracking.mot.ocsort",
+    "MOTParams": "tracking.mot.params",
+    "SORTTracker": "tracking.mot.sort",
+    "StrongSORTTracker": "tracking.mot.strongsort",
     "track_detections": "tracking.run",
 }
+
+__all__ = [*_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -65,6 +65,8 @@ class Candidates:
     def __init__(self, e: Evidence, tracks: dict[int, Ints]) -> None:
         self.e, (self.body, self.speed, self.buffer, self.ungated, _) = e, e.scales[0].item()
         self.window = _BUFFERS * self.buffer
+        crowd = np.bincount(e.frames[np.concatenate([*tracks.values()])]).max()
+        self.alike = int(np.clip(2 * crowd, _FEWEST_ALIKE, _MOST_ALIKE))
         clear = {name: rows[e.is_clear[rows]] for name, rows in tracks.items()}
         self.identities = sorted(
             (
@@ -112,18 +114,23 @@ class Candidates:
         whole = a.heir = b.heir = Identity(a.name, start, end)
         whole.hosts = [hole for hole in a.hosts if hole.start.step > end.step]
         self._offer(Hole(whole, a.end, b.start))
-        for other in a.later | b.later:
-            other.earlier.pop(a, None)
-            known = other.earlier.pop(b, None)
-            if other.start.step > end.step:
-                self._propose(whole, other, known if end is b.end else None)
-        for other in a.earlier | b.earlier:
+        later = {c: c.earlier.pop(b, None) for c in a.later | b.later}
+        earlier = {c: c.later.pop(a, None) for c in a.earlier | b.earlier}
+        for other in a.later:
+            del other.earlier[a]
+        for other in b.earlier:
             other.later.pop(b, None)
-            known = other.later.pop(a, None)
-            if other.end.step < start.step:
-                self._propose(other, whole, known if start is a.start else None)
+        for other in self._nearest({c: c.start.step - end.step for c in later}):
+            self._propose(whole, other, later[other] if end is b.end else None)
+        for other in self._nearest({c: start.step - c.end.step for c in earlier}):
+            self._propose(other, whole, earlier[other] if start is a.start else None)
         a.later = a.earlier = b.later = b.earlier = {}
         return whole
+
+    def _nearest(self, gaps: dict[Identity, int]) -> list[Identity]:
+        """Only a few distant candidates are passed on, or a long chain would gather them all."""
+        distant = sorted((c for c, gap in gaps.items() if gap > self.window), key=gaps.__getitem__)
+        return [c for c, gap in gaps.items() if 0 < gap <= self.window] + distant[: 2 * self.alike]
 
     def _edge(self, row: int, rows: Ints) -> Edge:
         return Edge(self.e.steps.item(row), tuple(self.e.centres[row].tolist()), rows)
@@ -153,15 +160,13 @@ class Candidates:
         seen = [identity for identity in self.identities if len(identity.end.rows)]
         if not seen:
             return
-        crowd = np.bincount(self.e.frames).max()
-        count = int(np.clip(2 * crowd, _FEWEST_ALIKE, _MOST_ALIKE))
         (ends, galleries), (starts, queries) = (
             self._summary([getattr(identity, side) for identity in seen])
             for side in ("end", "start")
         )
-        for a, b in _most_alike(ends, galleries, starts, queries, count):
+        for a, b in _most_alike(ends, galleries, starts, queries, self.alike):
             yield seen[a], seen[b]
-        for b, a in _most_alike(-starts, queries, -ends, galleries, count):
+        for b, a in _most_alike(-starts, queries, -ends, galleries, self.alike):
             yield seen[a], seen[b]
 
     def _summary(self, edges: list[Edge]) -> tuple[Ints, np.ndarray]:

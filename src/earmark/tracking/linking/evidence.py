@@ -67,8 +67,15 @@ def gather(
 
     scales = records(1, _SCALES)
     speed = math.inf if c.step_p95 is None else max(c.step_p95, _LEAST_SPEED * body)
-    arena = math.hypot(*(np.ptp(np.nan_to_num(v[is_tracked])) for v in centres.T))
-    scales[0] = body, speed, params.track_buffer, params.link_spatial_gate_frames, max(arena, body)
+    seen = np.append(centres[is_tracked & (d.n_visible > 0)].T, [[np.nan]] * 2, axis=1)
+    arena = np.hypot(*(np.fmax.reduce(seen, axis=1) - np.fmin.reduce(seen, axis=1)))
+    scales[0] = (
+        body,
+        speed,
+        params.track_buffer,
+        params.link_spatial_gate_frames,
+        np.fmax(arena, body),
+    )
     times = steps(gaps, c.time_base, c.frame_step).cumsum()[frames]
     columns = frames, times, d.boxes, centres, scores, vectors, is_clear
     return Evidence(*columns, thresholds, margins, scales), overlaps

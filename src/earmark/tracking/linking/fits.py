@@ -114,6 +114,7 @@ def _join(e: Evidence, earlier: int, later: int, fit: Record) -> None:
         e.steps[later] - e.steps[earlier],
         separation(e, earlier, later),
     )
+    distance = 0.0 if math.isnan(distance) else distance  # a pose with no node may be anywhere
     radius = reach(scales.body, scales.speed, gap)
     fit.is_near &= distance <= radius or gap > scales.ungated
     cost = 4.5 * (distance / scales.body) ** 2 + math.log(gap)

@@ -8,7 +8,8 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -41,19 +42,16 @@ class _Queue:
     def __init__(self, graph: Candidates) -> None:
         self.graph, self.tickets = graph, itertools.count()
         self.thresholds, self.margins = graph.e.thresholds.tolist(), graph.e.margins.tolist()
-        self.heap: list[tuple[tuple[float, ...], Identity, Identity]] = []
+        self.heap: list[tuple[Any, ...]] = []
         self.waiting: dict[Identity, set[tuple[Identity, Identity]]] = defaultdict(set)
 
-    def offer(
-        self, a: Identity, successors: "dict[Identity, Link] | list[Identity]", skips: bool = False
-    ) -> None:
+    def offer(self, a: Identity, successors: Iterable[Identity], skips: bool = False) -> None:
         """A link that `skips` over another candidate comes after all that do not."""
         for b in successors:
             if (link := a.later.get(b)) and self._is_promising(link):
-                is_blind = math.isnan(link.score)
-                merit = (is_blind, 0.0 if is_blind else -link.score, link.gap)
-                order = (skips, *merit, b.start.step, a.name, b.name, next(self.tickets))
-                heapq.heappush(self.heap, (order, a, b))
+                merit = math.inf if math.isnan(link.score) else -link.score  # looks go first
+                ties = link.gap, b.start.step, a.name, b.name, next(self.tickets)
+                heapq.heappush(self.heap, (skips, merit, *ties, a, b))
 
     def renew(self, a: Identity, b: Identity, whole: Identity) -> None:
         self.offer(whole, whole.later)
@@ -64,13 +62,13 @@ class _Queue:
 
     def best(self) -> tuple[Identity, Identity] | None:
         while self.heap:
-            (may_skip, *_), a, b = heapq.heappop(self.heap)
+            may_skip, *_, a, b = heapq.heappop(self.heap)
             if a.heir or b.heir:
                 continue
-            if not (obstacle := self._rival(a, b)):
-                obstacle = self._skipped(a, b, only_acceptable=bool(may_skip))
-                if obstacle and not may_skip:
-                    self.offer(a, [b], skips=True)
+            if not may_skip and (obstacle := self._skipped(a, b, only_acceptable=False)):
+                self.offer(a, [b], skips=True)
+            elif not (obstacle := self._rival(a, b)) and may_skip:
+                obstacle = self._skipped(a, b, only_acceptable=True)
             if not obstacle:
                 return a, b
             self.waiting[obstacle].add((a, b))
@@ -79,7 +77,10 @@ class _Queue:
     def _is_promising(self, link: Link) -> bool:
         if math.isnan(link.score):
             return link.gap <= self.graph.window
-        return link.score >= self.thresholds[link.n_vectors] and self.margins[link.n_vectors] < 2
+        return (
+            link.score >= self.thresholds[link.n_vectors]
+            and self.margins[link.n_vectors] < math.inf
+        )
 
     def _skipped(self, a: Identity, b: Identity, only_acceptable: bool) -> Identity | None:
         """A promising partner of either that lies wholly between `a` and `b`."""

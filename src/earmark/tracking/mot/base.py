@@ -62,7 +62,7 @@ class BaseMOTTracker:
         self._is_prepared = True
         self._note_shape(d)
         self._settle(calibrate_for(left_to_right(d)[0], self.params))
-        self.settings.warn()
+        self.settings.report()
 
     def track(self, untracked_instances: Sequence[Any], frame_idx: int, image: Any = None) -> Any:
         """Give tracks to one frame's sleap-io instances or masks, in place, and return them.
@@ -141,6 +141,8 @@ class BaseMOTTracker:
             raise UsageError("This tracker is finalized. Call prepare() to start another video.")
         self._note_shape(detections)
         detections = self._in_time(detections)
+        if len(detections.frames) == 1 and (self.params.links or not self._is_prepared):
+            detections = detections.replace()  # it is kept, and a live loop may reuse its arrays
         if not self._is_prepared and self._n_filled < _LESSONS[-1]:
             self._learn(detections)
         elif self.settings.n_nodes != self.n_nodes:  # it was prepared on empty frames
@@ -163,11 +165,10 @@ class BaseMOTTracker:
 
     def _batch(self, d: Detections) -> Batch:
         now, c = self._state.now[0], self.settings.calibration
-        has_vectors = self.settings.uses_looks and d.has_vector.any()
-        vectors = d.unit_vectors if has_vectors else np.zeros((len(d), 0), np.float32)
-        self._state = self._state.with_widths(self.n_nodes, vectors.shape[1])
-        if vectors.shape[1] != self._state.averages.shape[1]:  # of another length, or none
-            has_vectors, vectors = False, np.zeros((len(d), 0), np.float32)
+        length = d.unit_vectors.shape[1] if self.settings.uses_looks and d.has_vector.any() else 0
+        self._state = self._state.with_widths(self.n_nodes, length)
+        known = self._state.averages.shape[1]  # a vector of another length counts as missing
+        has_vectors = 0 < length == known
         gaps = np.diff(d.frames, prepend=now["frame_idx"])
         return Batch(
             frames=d.frames,
@@ -177,7 +178,7 @@ class BaseMOTTracker:
             extents=d.boxes,
             n_visible=d.n_visible,
             scores=scores_for(d, self.params, c if self._is_prepared else None),
-            vectors=vectors,
+            vectors=d.unit_vectors if has_vectors else np.zeros((len(d), known), np.float32),
             has_vector=d.has_vector if has_vectors else np.zeros(len(d), bool),
             serials=np.full(len(d), NO_TRACK),
             numbers=np.full(len(d), NO_TRACK),

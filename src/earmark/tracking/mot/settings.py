@@ -128,10 +128,17 @@ class Settings:
             looks["association_term"] = term if self.uses_looks else "off"
         return looks
 
-    def warn(self) -> None:
+    def report(self) -> None:
         p, c = self.params, self.calibration
         if not c.n_detections:
             return
+        log.info(
+            "MOT calibration: body size %.0f px, most scores from %.2f to %.2f, appearance %s.",
+            c.body_size,
+            c.score_quantiles[0],
+            c.score_quantiles[-1],
+            "on" if self.uses_looks or (p.links and c.gates.appearance_for_linking) else "off",
+        )
         if p.similarity == "oks" and self.similarity != "oks":
             log.warning("oks needs poses of two nodes or more, so %s is used.", self.similarity)
         if p.time_base == "auto" and not c.regular_stride:
