@@ -1,18 +1,21 @@
-"""The mot block against TrackEval, which is given similarities worked out here from all pairs."""
+"""Both blocks against referees, which are given similarities worked out here from all pairs."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
+from referees import assert_equals_trackeval, plain_identity_block, trackeval_data
 from support import rough_scene, track
-from trackeval.metrics import CLEAR, HOTA, Identity
 
 from earmark.detections import Detections
+from earmark.errors import EarmarkError
+from earmark.evaluation import box_sequence, rows, score_sequences, similarity_sequence
+from earmark.evaluation.comparison import compare_projects
 from earmark.evaluation.config import EvaluationConfig
+from earmark.evaluation.identity import identity_block
 from earmark.evaluation.mot import mot_block
-
-SCALARS = "MOTA MOTP MODA IDSW Frag MT PT ML CLR_TP CLR_FN CLR_FP IDF1 IDP IDR IDTP IDFP IDFN"
-CURVES = "HOTA DetA AssA LocA DetRe DetPr AssRe AssPr OWTA"
-OUR_CURVES = "hota det_a ass_a loc_a det_re det_pr ass_re ass_pr owta"
+from earmark.geometry.masks import no_masks
+from earmark.project import POSE, Project, Video
 
 
 def oks(truth, found, stddev):
@@ -26,87 +29,158 @@ def oks(truth, found, stddev):
     return np.exp(-(distances**2) / (8 * stddev**2 * area)).sum() / visible.sum()
 
 
-def nearness(truth, found, pixels):
-    if np.isnan(truth).all() or np.isnan(found).all():
-        return 0.0
-    return max(0, 1 - np.linalg.norm(np.nanmean(truth, 0) - np.nanmean(found, 0)) / (2 * pixels))
+def distance(truth, found):
+    return np.linalg.norm(truth[0] - found[0])
 
 
-def trackeval_data(truth, found, similarity, threshold):
-    frames = []
-    for frame in truth.frames:
+def nearness(pixels):
+    return lambda truth, found: np.fmax(0, 1 - distance(truth, found) / (2 * pixels))
+
+
+def box_iou(truth, found):
+    shared = np.maximum(np.minimum(truth[1], found[1]) - np.maximum(truth[0], found[0]), 0).prod()
+    return shared / (np.ptp(truth, axis=0).prod() + np.ptp(found, axis=0).prod() - shared)
+
+
+def matrices(videos, measure):
+    """For each video, each frame's true ids, found ids, and `measure` between them."""
+
+    def on(frame, truth, found):
         a = np.flatnonzero(truth.frame_idx == frame)
         b = np.flatnonzero((found.frame_idx == frame) & (found.tracks >= 0))
-        s = [[similarity(truth.points[i], found.points[j]) for j in b] for i in a]
-        s, cared = np.reshape(s, (len(a), len(b))), truth.tracks[a] >= 0
-        passing = np.where(s < threshold - 2**-52, 0, s)
-        kept = np.ones(len(b), bool)
-        for i, j in zip(*linear_sum_assignment(-passing), strict=True):
-            kept[j] = cared[i] or passing[i, j] == 0
-        frames.append((truth.tracks[a][cared], found.tracks[b][kept], s[cared][:, kept]))
-    data = {"num_timesteps": len(frames), "similarity_scores": [frame[2] for frame in frames]}
-    for side, name in enumerate(("gt", "tracker")):
-        every = np.concatenate([frame[side] for frame in frames])
-        data[f"{name}_ids"] = [np.searchsorted(np.unique(every), frame[side]) for frame in frames]
-        data[f"num_{name}_ids"], data[f"num_{name}_dets"] = len(np.unique(every)), len(every)
-    return data
+        values = [[measure(truth.points[i], found.points[j]) for j in b] for i in a]
+        return truth.tracks[a], found.tracks[b], np.reshape(values, (len(a), len(b)))
+
+    return [[on(frame, *video) for frame in video[0].frames] for video in videos]
 
 
-def assert_equals_trackeval(block, videos, similarity, threshold=0.5):
-    data = [trackeval_data(*video, similarity, threshold) for video in videos]
-    settings, theirs = {"THRESHOLD": threshold, "PRINT_CONFIG": False}, {}
-    for metric in (CLEAR(dict(settings)), Identity(dict(settings)), HOTA()):
-        theirs |= metric.combine_sequences(dict(enumerate(map(metric.eval_sequence, data))))
-    expected = {name.lower(): theirs[name] for name in SCALARS.split()}
-    for ours, name in zip(OUR_CURVES.split(), CURVES.split(), strict=True):
-        expected[ours] = theirs[name].mean()
-        if f"{ours}_alpha" in block:
-            expected[f"{ours}_alpha"] = theirs[name]
-    expected |= {"hota_0": theirs["HOTA(0)"], "loc_a_0": theirs["LocA(0)"]}
-    assert len(expected) == 32
-    for name, value in expected.items():
-        np.testing.assert_allclose(block[name], value, rtol=0, atol=1e-9, err_msg=name)
+def compared(videos, **options):
+    def side(tables):
+        masks, nodes = (
+            Detections.from_masks([], no_masks()),
+            list(map(str, range(tables[0].n_nodes))),
+        )
+        listed = [
+            Video(f"{n}", "", f"{n}", nodes, d, masks, masks.ids) for n, d in enumerate(tables)
+        ]
+        return rows.Rows(Project(Path(), listed, list(map(str, range(999))), {}), POSE)
+
+    return compare_projects(*map(side, zip(*videos, strict=True)), EvaluationConfig(**options))
+
+
+def assert_mot_block(comparison, frames, threshold=0.5):
+    data = [trackeval_data(video, threshold) for video in frames]
+    assert_equals_trackeval(mot_block(comparison)[0], data, threshold)
+
+
+def assert_identity_block(comparison, expected):
+    block = identity_block(comparison)
+    assert {key: block[key] for key in expected} == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.fixture(autouse=True)
+def short_stretches(monkeypatch):
+    """So that these short videos are cut up as long ones are."""
+    monkeypatch.setattr(rows, "_STRETCH_ROWS", 30)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_tracked_scenes(seed):
-    videos = []
+    videos, rng = [], np.random.default_rng(seed)
     for scene in (rough_scene(seed, frames=30), rough_scene(seed + 4, frames=10)):
         d, truth = scene.detections, scene.truth
-        points = np.where(
-            np.random.default_rng(seed).random((len(truth), d.n_nodes, 1)) < 0.2,
-            np.nan,
-            truth.points,
-        )
-        truth = truth.take(np.arange(len(truth)), points=points, tracks=truth.tracks - seed // 4)
-        videos.append((truth, d.take(np.arange(len(d)), tracks=track(d).ids)))
-    if d.n_nodes == 1 or seed == 7:
-        block = mot_block(videos, EvaluationConfig(match_threshold=12), by_distance=True)
-        assert_equals_trackeval(block, videos, lambda a, b: nearness(a, b, 12))
+        points = np.where(rng.random((len(truth), d.n_nodes, 1)) < 0.2, np.nan, truth.points)
+        truth = truth.replace(points=points, tracks=truth.tracks - seed // 4)
+        videos.append((truth, d.replace(tracks=track(d).ids)))
+    if d.n_nodes == 1:
+        comparison = compared(videos, match_threshold=12)
+        assert_mot_block(comparison, matrices(videos, nearness(12)))
     else:
         threshold, stddev = (0.5, 0.1) if seed < 4 else (0.2, 0.025)
-        config = EvaluationConfig(match_threshold=threshold, oks_stddev=stddev)
-        block = mot_block(videos, config, by_distance=False)
-        assert_equals_trackeval(block, videos, lambda a, b: oks(a, b, stddev), threshold)
-    assert block["clr_tp"] > 0
+        comparison = compared(videos, match_threshold=threshold, oks_stddev=stddev)
+        frames = matrices(videos, lambda a, b: oks(a, b, stddev))
+        assert_mot_block(comparison, frames, threshold)
+        assert_identity_block(comparison, plain_identity_block(frames, threshold))
+    assert (comparison.partners >= 0).any()
 
 
-def on_a_lattice(rng, frames, most, untracked):
+def on_a_lattice(rng, frames, most):
     """Points at a few whole positions, so that similarities tie and sit on the thresholds."""
     counts = rng.integers(0, most + 1, frames)
     tracks = np.concatenate([rng.permutation(most + 1)[:count] * 37 for count in counts])
-    tracks[rng.random(len(tracks)) < untracked] = -1
-    points = rng.integers(0, 6, (len(tracks), 1, 1)) * np.array([2.0, 0.0])
+    tracks[rng.random(len(tracks)) < 0.1] = -1
+    points = rng.integers(0, 6 + most, (len(tracks), 1, 1)) * np.array([2.0, 0.0])
     every = np.arange(frames)
     return Detections(np.repeat(every, counts), points, tracks=tracks, frames=every)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_ties_empty_frames_and_sparse_ids(seed):
-    rng = np.random.default_rng(seed)
-    videos = [
-        tuple(on_a_lattice(rng, rng.integers(1, 15), rng.integers(0, 6), 0.1) for _ in range(2))
+def lattice_videos(seed):
+    rng, most = np.random.default_rng(seed), 6 if seed % 4 else 20
+    return [
+        [on_a_lattice(rng, rng.integers(1, 15), rng.integers(0, most)) for _ in range(2)]
         for _ in range(1 + seed % 3)
     ]
-    block = mot_block(videos, EvaluationConfig(match_threshold=4), by_distance=True)
-    assert_equals_trackeval(block, videos, lambda a, b: nearness(a, b, 4))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_ties_empty_frames_and_sparse_ids(seed):
+    videos = lattice_videos(seed)
+    assert_mot_block(compared(videos, match_threshold=4), matrices(videos, nearness(4)))
+    for is_global in (False, True):
+        expected = plain_identity_block(matrices(videos, distance), 4, True, is_global)
+        assert_identity_block(
+            compared(videos, match_threshold=4, global_identity=is_global), expected
+        )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_boxes(seed):
+    videos = [
+        [d.replace(points=d.points + np.array([[0, 0], [6, 5]]), point_scores=0) for d in video]
+        for video in lattice_videos(seed)
+    ]
+    every = [[d.replace(frames=np.arange(15)) for d in video] for video in videos]
+    block = score_sequences(*(box_sequence(*video) for video in videos))
+    assert_equals_trackeval(block, [trackeval_data(video) for video in matrices(every, box_iou)])
+
+
+def random_frames(rng):
+    """With huge ids, and similarities that tie but do not add up exactly."""
+    frames, most, density = [], rng.integers(1, 12), rng.random()
+    for _ in range(rng.integers(1, 25)):
+        ids = [rng.permutation(most)[: rng.integers(most + 1)] * 10**15 for _ in range(2)]
+        shape = tuple(map(len, ids))
+        frames.append((*ids, rng.integers(0, 11, shape) / 10 * (rng.random(shape) < density)))
+    return frames
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_raw_similarities(seed):
+    rng, threshold = np.random.default_rng(seed), (0.5, 0.3)[seed % 2]
+    videos = [random_frames(rng) for _ in range(1 + seed % 3)]
+    sequences = [similarity_sequence(*zip(*frames, strict=True)) for frames in videos]
+    block = score_sequences(*sequences, threshold=threshold)
+    assert_equals_trackeval(block, [trackeval_data(v, threshold) for v in videos], threshold)
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (([[1, 2]], [[1]], [[[1.0, 0.0]]]), "shape"),
+        (([[], [4, 4]], [[], [1]], [[], [[1.0], [0.0]]]), "twice on frame 1"),
+        (([[1]], [[1], [1]], [[[1.0]]]), "same number of frames"),
+        (([[1]], [[1]], [[[35.0]]]), "at most 1"),
+    ],
+)
+def test_raw_input_that_cannot_be_scored(frames, cause):
+    with pytest.raises(EarmarkError, match=cause):
+        score_sequences(similarity_sequence(*frames))
+
+
+def test_a_crowd_needs_no_matrix():
+    """All pairs of this one frame would take 80 GB."""
+    count = 100_000
+    corners = np.column_stack(np.divmod(np.arange(count), 300))[:, None] * 9.0 + [[0, 0], [10, 10]]
+    truth = Detections(np.zeros(count), corners, tracks=np.arange(count))
+    block = score_sequences(box_sequence(truth, truth.take(truth.tracks % 10 > 0)))
+    assert (block["clr_tp"], block["clr_fp"], block["idr"]) == (90_000, 0, 0.9)

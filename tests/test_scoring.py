@@ -1,27 +1,17 @@
 """`eval-tracking`, from files to the report."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sleap_io as sio
 from support import SHAPE, cli, labelled, labels, predicted, retrack, save, video
+from walkers import A, walking
 
 import earmark
 
 pytestmark = pytest.mark.usefixtures("here")
-
-A, B = sio.Track("a"), sio.Track("b")
-
-
-def walking(count=10, swap_at=99):
-    return [
-        [
-            predicted(t, y, track)
-            for y, track in zip((0, 300), (A, B)[:: 1 if t < swap_at else -1], strict=True)
-        ]
-        for t in range(count)
-    ]
 
 
 def scored(truth, found, **options):
@@ -37,6 +27,7 @@ def test_the_command_prints_and_saves(pair, here):
     assert report == earmark.eval_tracking("truth.slp", "out.slp")
     assert (report["mot"]["idsw"], report["mot"]["n_gt_dets"]) == (0, 80)
     assert f"IDF1     {report['mot']['idf1']:7.3f}" in text
+    assert 0 < text.index("Standard MOT metrics") < text.index("Identity block")
     assert max(map(len, text.splitlines())) <= 80
 
 
@@ -89,6 +80,7 @@ def test_points_match_a_poses_centre_by_distance():
     block = scored(truth, found)
     assert (block["match_method"], block["motp"]) == ("distance", pytest.approx(0.9))
     assert "Nothing matched" in scored(truth, found, match_threshold=9)["notes"][-1]
+    assert "above 0" in scored(truth, found, match_threshold=0)["error"]
     assert "has no effect" in scored(truth, found, oks_stddev=0.1)["notes"][0]
 
 
@@ -101,12 +93,85 @@ def test_moved_videos_pair_by_file_name():
     truth = project(**{"D:\\x\\1.mp4": walking(), "D:\\x\\2.mp4": walking(4), "3.mp4": walking()})
     block = scored(truth, project(**{"/y/2.mp4": walking(4, swap_at=0), "/y/1.mp4": walking()}))
     assert (block["n_videos"], block["n_frames"], block["idf1"]) == (2, 14, 1)
-    assert block["notes"] == ["3.mp4 is not scored: the prediction lacks it."]
+    assert "paired by file name: 2" in block["notes"][0]
+    assert block["notes"][1] == "3.mp4 is not scored: the prediction lacks it."
 
 
-def test_two_lone_videos_pair_with_a_note():
+def test_videos_of_one_name_pair_by_their_folders():
+    truth = project(**{"a/1/v.mp4": walking(), "a/2/v.mp4": walking(4), "a/3/v.mp4": walking(2)})
+    found = project(**{"b/2/v.mp4": walking(4), "b/1/v.mp4": walking(), "b/4/v.mp4": walking(2)})
+    block = scored(truth, found)
+    assert (block["n_videos"], block["n_frames"], block["mota"]) == (2, 14, 1)
+
+
+def test_two_datasets_of_one_file_are_two_videos():
+    def recordings(*parts):
+        frames = []
+        for dataset, count in parts:
+            source = video("all.h5")
+            source.backend_metadata = {"filename": "all.h5", "dataset": dataset}
+            frames += labels(walking(count), source)
+        return sio.Labels(frames)
+
+    block = scored(recordings(("x", 4), ("y", 9)), recordings(("y", 9), ("x", 4)))
+    assert (block["n_videos"], block["n_frames"], block["mota"]) == (2, 13, 1)
+    assert "Warning" in scored(recordings(("x", 4)), recordings(("y", 4)))["notes"][0]
+
+
+def test_global_identity_asks_for_the_same_name_in_every_video():
+    save(project(x=walking(), y=walking()), "truth.slp")
+    save(project(x=walking(), y=walking(swap_at=0)), "found.slp")
+
+    def run(*flags):
+        cli("eval-tracking", "-g", "truth.slp", "-p", "found.slp", "-s", "m.json", *flags)
+        r = json.loads(Path("m.json").read_text())
+        return r["n_gt_tracks"], r["id_switches"], r["idf1"], r["mot"]["idsw"], r["mot"]["idf1"]
+
+    assert run() == run("--per_video_identity") == (4, 0, 1, 0, 1)
+    assert run("--global_identity") == (2, 2, 0.5, 0, 0.5)
+
+
+def test_two_lone_videos_pair_with_a_warning(caplog):
     block = scored(labels(walking()), labels(walking(), video("b.mp4")))
-    assert block["notes"] == ["Assuming that a.mp4 and b.mp4 are the same video."]
+    assert block["notes"] == [f"Warning: {caplog.messages[0]}"]
+    assert "truth is of a.mp4 and the prediction of b.mp4" in caplog.text
+
+
+def test_tracks_that_share_a_name_count_as_one_with_a_warning(caplog):
+    frames = [
+        [predicted(t, 0, A if t < 5 else again)] for again in [sio.Track("a")] for t in range(10)
+    ]
+    assert scored(labels([frame[:1] for frame in walking()]), labels(frames))["idf1"] == 1
+    assert "found.slp that share a name" in caplog.text
+
+
+def test_sparse_truth_gets_a_warning_but_every_tenth_frame_does_not(caplog):
+    leaps = labels([[predicted(100 * t, 0, A)] for t in range(5)])
+    scored(leaps, leaps)
+    assert "2.5 body sizes a frame" in caplog.text
+    for frame in leaps:
+        frame.frame_idx *= 10
+    assert scored(leaps, leaps)["notes"] == []
+
+
+def test_a_repeated_track_is_an_error_of_the_mot_block_alone(here):
+    frames = walking()
+    frames[4][1].track = A
+    save(labels(walking()), "truth.slp")
+    save(labels(frames), "found.slp")
+    text = cli("eval-tracking", "-g", "truth.slp", "-p", "found.slp", "-s", "m.json")
+    report = json.loads((here / "m.json").read_text())
+    assert (report["id_switches"], list(report["mot"])) == (2, ["error"])
+    assert "the track a holds two animals on frame 4" in " ".join(text.split())
+
+
+def test_the_order_of_storage_and_huge_frame_numbers_change_nothing():
+    truth, found = labels(walking(3000)), labels(walking(3000, swap_at=1200))
+    for frame in (*truth, *found):
+        frame.frame_idx *= 10**9
+    np.random.default_rng(0).shuffle(found.labeled_frames)
+    block = scored(truth, found)
+    assert (block["idsw"], block["idf1"], block["motp"]) == (2, 0.6, 1)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +179,6 @@ def test_two_lone_videos_pair_with_a_note():
     [
         (labels([[predicted(0)]]), "found.slp has no tracked poses"),
         (project(x=walking(), y=walking()), "no frame of any video in common"),
-        (labels([[predicted(0, 0, A), predicted(0, 300, A)]]), "two animals on frame 0"),
     ],
 )
 def test_nothing_to_score_exits_1_and_writes_nothing(here, found, cause):
@@ -125,7 +189,16 @@ def test_nothing_to_score_exits_1_and_writes_nothing(here, found, cause):
     assert not (here / "m.json").exists()
 
 
-@pytest.mark.parametrize("flags", ["--oks_stddev 0", "--oks_stddev inf", "--match_threshold 20"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--oks_stddev 0",
+        "--oks_stddev inf",
+        "--match_threshold 20",
+        "--match_threshold 0",
+        "--mt_threshold 80",
+    ],
+)
 def test_a_bad_threshold_exits_2(pair, flags):
     message = cli("eval-tracking", "-g", "truth.slp", "-p", "truth.slp", *flags.split(), expect=2)
     assert flags.split()[0] in message

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
 from earmark.errors import InputError, UsageError
-from earmark.evaluation.config import EvaluationConfig
 from earmark.inference.config import InferenceConfig
 from earmark.io.config_file import read_config
 from earmark.options import OptionTable, option, option_name, suggestion
@@ -34,7 +33,7 @@ class PredictFiles(CommandFiles):
     data_path: Path = option(
         Path,
         None,
-        "A video, or with no models a .slp file to retrack.",
+        "A video or, with no models, detections to track: a .slp file or MOTChallenge text.",
         flags=("--data_path", "-i"),
         required=True,
     )
@@ -49,8 +48,14 @@ class PredictFiles(CommandFiles):
     output_path: Path | None = option(
         Path,
         None,
-        "The .slp file to write. Unset, the input's name with .slp added.",
+        "The file to write. Unset, the input's name with .slp or .mot.txt added.",
         flags=("--output_path", "-o"),
+    )
+    output_format: str | None = option(
+        str,
+        None,
+        "A labels file, or MOTChallenge text. Unset, mot if the output's name ends in .txt.",
+        choices=("slp", "mot"),
     )
     tracking: bool = option(bool, False, "Track the detections.", flags=("--tracking", "-t"))
     overwrite: bool = option(
@@ -59,26 +64,13 @@ class PredictFiles(CommandFiles):
 
     @property
     def output(self) -> Path:
-        return self.output_path or Path(f"{self.data_path}.slp")
+        ending = ".mot.txt" if self.output_format == "mot" else ".slp"
+        return self.output_path or Path(f"{self.data_path}{ending}")
 
-
-@dataclass(frozen=True, kw_only=True)
-class ScoringFiles(CommandFiles):
-    """What to read and what to write."""
-
-    ground_truth_path: Path = option(
-        Path,
-        None,
-        "The .slp file with the true tracks.",
-        flags=("--ground_truth_path", "-g"),
-        required=True,
-    )
-    predicted_path: Path = option(
-        Path, None, "The .slp file to score.", flags=("--predicted_path", "-p"), required=True
-    )
-    save_metrics: Path | None = option(
-        Path, None, "A JSON file to write the scores to.", flags=("--save_metrics", "-s")
-    )
+    @property
+    def writes_text(self) -> bool:
+        by_name = "mot" if self.output.suffix.lower() == ".txt" else "slp"
+        return (self.output_format or by_name) == "mot"
 
 
 @dataclass(frozen=True)
@@ -93,7 +85,7 @@ class PredictJob:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], retrack_by_default: bool = False) -> Self:
-        given = _gather(cls.tables, options)
+        given = gather(cls.tables, options)
         if retrack_by_default and not given.get("model_paths"):
             given.setdefault("tracking", True)
         files = PredictFiles(**PredictFiles.pick(given))
@@ -126,21 +118,7 @@ def _check_trackable(tracking: TrackerConfig) -> None:
         raise UsageError(f"The models give only poses. {error}") from None
 
 
-@dataclass(frozen=True)
-class ScoringJob:
-    tables: ClassVar[Tables] = (ScoringFiles, EvaluationConfig)
-
-    files: ScoringFiles
-    evaluation: EvaluationConfig
-
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
-        given = _gather(cls.tables, options)
-        files = ScoringFiles(**ScoringFiles.pick(given))
-        return cls(files, EvaluationConfig(**EvaluationConfig.pick(given)))
-
-
-def _gather(tables: Tables, options: Mapping[str, Any]) -> dict[str, Any]:
+def gather(tables: Tables, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, as their own types, over those of the `config` file."""
     flags = _resolved(tables, list(options.items()), "")
     if "config" not in flags:

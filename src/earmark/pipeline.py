@@ -1,4 +1,4 @@
-"""The way through: a video or a labels file in, a labels file out."""
+"""The way through: a video or detections in, a labels file or text out."""
 
 import shutil
 from datetime import datetime
@@ -8,7 +8,13 @@ from typing import Any
 from earmark import provenance
 from earmark.errors import UsageError
 from earmark.inference.config import InferenceConfig
-from earmark.io.destination import check_labels_destination, check_not_a_video, video_paths
+from earmark.io import motchallenge
+from earmark.io.destination import (
+    check_labels_destination,
+    check_not_a_video,
+    check_text_destination,
+    video_paths,
+)
 from earmark.io.safe import check_readable, replacing
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.read import read_slp
@@ -17,7 +23,7 @@ from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.summary import Summary
-from earmark.tracking.project import track_project
+from earmark.tracking.project import TrackedProject, track_project
 
 
 def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) -> Summary:
@@ -30,7 +36,10 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
     check_readable(files.data_path)
     if job.inference:
         check_not_a_video(files.output, [files.data_path])
-    check_labels_destination(files.output, files.data_path, files.overwrite)
+    if files.writes_text:
+        check_text_destination(files.output, files.overwrite)
+    else:
+        check_labels_destination(files.output, files.data_path, files.overwrite)
 
     with replacing(files.output) as draft:
         if job.inference:
@@ -39,14 +48,28 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
         else:
             project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
-            shutil.copyfile(files.data_path, draft)
         if plan:
             started = datetime.now()
             tracked = track_project(project, plan, progress)
             record |= provenance.tracking_record(tracked, started)
-            store_tracks(draft, tracked)
-        store_provenance(draft, project, record | provenance.source_record(files))
+        if files.writes_text:
+            motchallenge.write_motchallenge(draft, files.output, project, tracked)
+        else:
+            _store(draft, project, tracked, record | provenance.source_record(files))
     return Summary.of(files.output, project, tracked)
+
+
+def _store(
+    draft: Path, project: Project, tracked: TrackedProject | None, record: dict[str, Any]
+) -> None:
+    """Make `draft` the project as a labels file, with its new tracks."""
+    if project.is_text:
+        motchallenge.write_as_labels(draft, project)
+    elif project.path != draft:
+        shutil.copyfile(project.path, draft)
+    if tracked:
+        store_tracks(draft, tracked)
+    store_provenance(draft, project, record)
 
 
 def _detect(
@@ -71,8 +94,12 @@ def _detect(
 
 
 def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:
+    if motchallenge.is_text_file(files.data_path):
+        return motchallenge.read_motchallenge(files.data_path)
     if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
         raise UsageError(f"{files.data_path} is not a .slp file. For a video, add models with -m.")
     project = read_slp(files.data_path, with_vectors)
     check_not_a_video(files.output, video_paths(project))
+    if files.writes_text:
+        motchallenge.check_one_video(project)
     return project

@@ -47,6 +47,7 @@ def _flags(table: type[OptionTable]) -> Iterator[click.Option]:
         main, *others = table.flags(name)
         if option.kind is bool:  # the negative lets a flag overrule a config file
             spellings = [name, f"{main}/--no-{main[2:]}", *others]
+            spellings += [f" /{option.negative}"] if option.negative else []
             yield click.Option(spellings, default=None, help=option.help)
         else:
             yield click.Option(

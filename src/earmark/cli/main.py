@@ -9,10 +9,12 @@ import click
 
 from earmark import __version__
 from earmark.cli.flags import TableCommand
-from earmark.cli.reports import run_report, score_report
+from earmark.cli.reports import run_report
+from earmark.cli.scores import ranking_report, score_report
 from earmark.cli.terminal import messages, progress_bars
 from earmark.errors import EarmarkError
-from earmark.job import PredictJob, ScoringJob
+from earmark.job import PredictJob
+from earmark.scoring.job import CompareJob, ScoringJob
 
 
 class _Program(click.Group):
@@ -55,11 +57,22 @@ def _run(job: PredictJob) -> None:
 
 @main.command("eval-tracking", cls=TableCommand, tables=ScoringJob.tables)
 def eval_tracking(options: dict[str, Any]) -> None:
-    """Score a tracked file against the true tracks."""
+    """Score tracked files against the true tracks."""
     job = ScoringJob.from_options(options)
-    from earmark.scoring import score
+    from earmark.scoring.files import score
 
-    click.echo(score_report(score(job), job.files.save_metrics))
+    click.echo(score_report(score(job), job.files))
+
+
+@main.command("compare", cls=TableCommand, tables=CompareJob.tables)
+def compare(options: dict[str, Any]) -> None:
+    """Track detections with every tracker, and rank them against the true tracks."""
+    job = CompareJob.from_options(options)
+    from earmark.compare import rank
+
+    with progress_bars() as progress:
+        ranking = rank(job, progress)
+    click.echo(ranking_report(ranking, job.files))
 
 
 @main.command("demo")

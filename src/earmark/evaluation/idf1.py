@@ -1,31 +1,27 @@
 """IDF1 (Ristani et al., 2016): how much of each animal one track, chosen for it, covers."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from earmark.evaluation.sequence import Sequence
+from earmark.arrays import Ints
+from earmark.evaluation.sequence import IdentityPairs, Sequence
 from earmark.geometry.matching import best_matching
 
 
-class IdentityCounts(NamedTuple):
-    tp: int
-    fp: int
-    fn: int
+def idf1(sequence: Sequence, pairs: IdentityPairs, threshold: float) -> dict[str, float]:
+    """Two identities count as together on every frame where they pass the threshold."""
+    passes = sequence.similarity >= threshold
+    tp = most_together(pairs, np.bincount(pairs.which[passes], minlength=len(pairs.animals)))
+    fp, fn = len(sequence.found.ids) - tp, len(sequence.truth.ids) - tp
+    return {
+        "idf1": tp / max(tp + (fp + fn) / 2, 1),
+        "idp": tp / max(tp + fp, 1),
+        "idr": tp / max(tp + fn, 1),
+        "idtp": tp,
+        "idfp": fp,
+        "idfn": fn,
+    }
 
-    def metrics(self) -> dict[str, float]:
-        return {
-            "idf1": self.tp / max(self.tp + (self.fp + self.fn) / 2, 1),
-            "idp": self.tp / max(self.tp + self.fp, 1),
-            "idr": self.tp / max(self.tp + self.fn, 1),
-            "idtp": self.tp,
-            "idfp": self.fp,
-            "idfn": self.fn,
-        }
 
-
-def count_identity(sequence: Sequence, threshold: float) -> IdentityCounts:
-    animal, track, which = sequence.identity_pairs()
-    together = np.bincount(which[sequence.similarity >= threshold], minlength=len(animal))
-    tp = int(together[best_matching(animal, track, together.astype(np.float64))].sum())
-    return IdentityCounts(tp, len(sequence.found.ids) - tp, len(sequence.truth.ids) - tp)
+def most_together(pairs: IdentityPairs, counts: Ints) -> int:
+    """The greatest total of `counts` when each animal has one track, and each track one animal."""
+    return int(counts[best_matching(pairs.animals, pairs.tracks, counts.astype(np.float64))].sum())

@@ -1,4 +1,4 @@
-"""How closely each tracked pose resembles each true pose on its frame."""
+"""How closely each tracked detection resembles each true one on its frame."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
+from earmark.evaluation.rule import BOX_IOU, DISTANCE, HALFWAY, MASK_IOU, MATCH_PIXELS, Rule
 from earmark.evaluation.sequence import Sequence, Side
-from earmark.geometry import poses
+from earmark.geometry import boxes, masks, poses
 from earmark.geometry.neighbours import near_pairs
 from earmark.jit import kernel
 
@@ -18,24 +19,22 @@ _LEAST_AREA = 1e-9
 _UNDERFLOW = 746.0
 
 
-def compare(truth: Detections, found: Detections, stddev: float, radius: float) -> Sequence:
-    """Pair up two sets of poses with the same frames and nodes, identified by their `tracks`.
+def compare(truth: Detections, found: Detections, rule: Rule, video: int = 0) -> Sequence:
+    """Pair up two tables with the same frames, whose `tracks` are identities.
 
-    The similarity is OKS. For a true pose with no area, it falls from 1 to 0 over `radius` pixels.
+    Poses must have the same nodes, and for DISTANCE be their `centres`.
     """
-    left, top, right, bottom = truth.boxes.T
-    areas: Any = (right - left) * (bottom - top)
-    scales = np.where(areas >= _LEAST_AREA, poses.oks_scale(areas, stddev), 0.0)
-    reach = np.where(scales > 0, np.sqrt(_UNDERFLOW * scales), radius)
-    rows, columns = near_pairs(truth.offsets, truth.boxes, reach, found.offsets, found.boxes)
-    similarity = np.empty(len(rows))
-    _measure(truth.points, truth.n_visible, scales, radius, found.points, rows, columns, similarity)
-    rows, columns = rows[similarity > 0], columns[similarity > 0]
+    measure = {MASK_IOU: _by_masks, BOX_IOU: _by_boxes}.get(rule.method, _by_nodes)
+    rows, columns, similarity = measure(truth, found, rule)
+    kept = np.flatnonzero(similarity > 0)
+    rows = rows[kept]
     return Sequence(
         Side(truth.offsets, truth.tracks, rows),
-        Side(found.offsets, found.tracks, columns),
+        Side(found.offsets, found.tracks, columns[kept]),
         np.searchsorted(rows, truth.offsets),
-        similarity[similarity > 0],
+        similarity[kept],
+        truth.frames,
+        np.full(len(truth.frames), video),
     )
 
 
@@ -48,8 +47,43 @@ def centres(detections: Detections) -> Detections:
     return detections.replace(points=means, point_scores=np.nan)
 
 
+def _by_nodes(truth: Detections, found: Detections, rule: Rule) -> tuple[Ints, Ints, Floats]:
+    """OKS. For a true pose with no area, the similarity falls from 1 to 0 over a radius instead."""
+    radius = rule.threshold / HALFWAY if rule.method == DISTANCE else MATCH_PIXELS
+    left, top, right, bottom = truth.boxes.T
+    areas: Any = (right - left) * (bottom - top)
+    scales = np.where(areas >= _LEAST_AREA, poses.oks_scale(areas, rule.oks_stddev), 0.0)
+    reach = np.where(scales > 0, np.sqrt(_UNDERFLOW * scales), radius)
+    rows, columns = near_pairs(truth.offsets, truth.boxes, reach, found.offsets, found.boxes)
+    values = np.empty(len(rows))
+    _oks(truth.points, truth.n_visible, scales, radius, found.points, rows, columns, values)
+    return rows, columns, values
+
+
+def _by_boxes(truth: Detections, found: Detections, _: Rule) -> tuple[Ints, Ints, Floats]:
+    reach = np.zeros(len(truth))
+    rows, columns = near_pairs(truth.offsets, truth.boxes, reach, found.offsets, found.boxes)
+    values = np.empty(len(rows))
+    _box_iou(truth.boxes, found.boxes, rows, columns, values)
+    return rows, columns, values
+
+
+def _by_masks(truth: Detections, found: Detections, _: Rule) -> tuple[Ints, Ints, Floats]:
+    """Pixel IoU. Two empty masks get 1, as the identity block wants."""
+    assert truth.masks is not None
+    assert found.masks is not None
+    a, b = masks.on_image(truth.masks), masks.on_image(found.masks)
+    # Empty masks all lie at the origin. Rounding moves a mask's pixels a little beyond its box.
+    ours, theirs = (np.where(m.areas[:, None], d.boxes, 0.0) for m, d in ((a, truth), (b, found)))
+    reach = np.full(len(truth), 4.0)
+    rows, columns = near_pairs(truth.offsets, ours, reach, found.offsets, theirs)
+    values = np.empty(len(rows))
+    _mask_iou(a, b, rows, columns, values)
+    return rows, columns, np.where(a.areas[rows] + b.areas[columns], values, 1.0)
+
+
 @kernel
-def _measure(
+def _oks(
     truth: Floats,
     n_visible: Ints,
     scales: Floats,
@@ -57,12 +91,24 @@ def _measure(
     found: Floats,
     rows: Ints,
     columns: Ints,
-    similarity: Floats,
+    values: Floats,
 ) -> None:
     for pair in range(len(rows)):
         row = rows[pair]
         pose, other = truth[row], found[columns[pair]]
         if scales[row] > 0:
-            similarity[pair] = poses.oks_sum(pose, other, 0.0, 0.0, scales[row])[0] / n_visible[row]
+            values[pair] = poses.oks_sum(pose, other, 0.0, 0.0, scales[row])[0] / n_visible[row]
         else:
-            similarity[pair] = 1 - poses.mean_distance(pose, other) / radius
+            values[pair] = 1 - poses.mean_distance(pose, other) / radius
+
+
+@kernel
+def _box_iou(a: Floats, b: Floats, rows: Ints, columns: Ints, values: Floats) -> None:
+    for pair in range(len(rows)):
+        values[pair] = boxes.iou(boxes.load(a[rows[pair]]), boxes.load(b[columns[pair]]))
+
+
+@kernel
+def _mask_iou(a: masks.Strips, b: masks.Strips, rows: Ints, columns: Ints, values: Floats) -> None:
+    for pair in range(len(rows)):
+        values[pair] = masks.iou(a, rows[pair], b, columns[pair])

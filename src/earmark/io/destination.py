@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from earmark.errors import InputError, UsageError
+from earmark.io.events import is_events_file
+from earmark.io.motchallenge import TEXT_SUFFIXES, untracked_path
 from earmark.io.safe import check_writable, is_same_file
 from earmark.io.slp.opening import holds_more_than_predictions
 from earmark.project import Project
 
 _OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".xlsx")
+_WAY_OUT = "Name another file with -o, or add --overwrite."
 
 
 def check_labels_destination(output: Path, source: Path, overwrite: bool) -> None:
@@ -16,17 +19,28 @@ def check_labels_destination(output: Path, source: Path, overwrite: bool) -> Non
     if output.suffix.lower() in _OTHER_FORMATS:
         raise UsageError(f"The output is a labels file, not {output.suffix}. End its name in .slp.")
     check_writable(output)
-    if overwrite or not output.exists() or not output.stat().st_size:
+    if overwrite or not _holds_something(output):
         return
-    way_out = "Name another file with -o, or add --overwrite."
     if is_same_file(output, source):
-        raise UsageError(f"{output} is the input. {way_out}")
+        raise UsageError(f"{output} is the input. {_WAY_OUT}")
     try:
         is_precious = holds_more_than_predictions(output)
     except InputError:
-        raise UsageError(f"{output} exists, and is not a readable labels file. {way_out}") from None
+        raise UsageError(
+            f"{output} exists, and is not a readable labels file. {_WAY_OUT}"
+        ) from None
     if is_precious:
-        raise UsageError(f"{output} holds labels that a person made, or frames. {way_out}")
+        raise UsageError(f"{output} holds labels that a person made, or frames. {_WAY_OUT}")
+
+
+def check_text_destination(output: Path, overwrite: bool) -> None:
+    """Text does not show who made it, so any existing file may be someone's truth."""
+    if output.suffix.lower() not in TEXT_SUFFIXES:
+        raise UsageError(f"MOTChallenge output is text, so end the name of {output} in .txt.")
+    for path in (output, untracked_path(output)):
+        check_writable(path)
+        if _holds_something(path) and not overwrite:
+            raise UsageError(f"{path} exists. {_WAY_OUT}")
 
 
 def check_not_a_video(output: Path, videos: Iterable[Path]) -> None:
@@ -46,3 +60,16 @@ def check_report_destination(output: Path, sources: Iterable[Path]) -> None:
     is_other_kind = output.exists() and output.suffix.lower() != ".json"
     if is_other_kind or any(is_same_file(output, source) for source in sources):
         raise UsageError(f"{output} exists, and is not a report. Name a .json file with -s.")
+
+
+def check_events_destination(output: Path) -> None:
+    """A table of events may replace only an earlier one."""
+    if output.suffix.lower() != ".csv":
+        raise UsageError(f"--events writes CSV, so end the name of {output} in .csv.")
+    check_writable(output)
+    if _holds_something(output) and not is_events_file(output):
+        raise UsageError(f"{output} exists, and is not a table of events. Name another file.")
+
+
+def _holds_something(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0

@@ -1,0 +1,152 @@
+"""MOTChallenge text: a row for each box, as `frame, id, left, top, width, height, score, ...`.
+
+Its frames count from 1, and an id of -1 means no track.
+"""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from earmark.arrays import Floats, Ints
+from earmark.detections import NO_TRACK, Detections
+from earmark.errors import InputError
+from earmark.geometry.masks import no_masks
+from earmark.io.number_table import read_numbers
+from earmark.io.safe import replacing
+from earmark.io.slp.opening import is_labels_file
+from earmark.io.slp.tables import MAX_INDEX
+from earmark.project import UNSCORED, Project, Video
+from earmark.tracking.project import TrackedProject
+
+log = logging.getLogger(__name__)
+
+CORNERS = ["top_left", "bottom_right"]
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
+# The columns that every file has, and the headings that agree with each.
+_COLUMNS = {
+    "frame": "frame",
+    "id": "",
+    "left": "left|^(?!.*c).*x",
+    "top": "top|y",
+    "width": "w",
+    "height": "h",
+}
+_SCORE, _CLASS = 6, 7  # the columns that may follow. In truth, a score of 0 means not to score.
+
+# MOT17's classes. A prediction on a distractor is neither right nor wrong.
+_TARGET, _DISTRACTORS, _CLASSES = 1, (2, 7, 8, 12), range(1, 14)
+
+
+def is_text_file(path: Path) -> bool:
+    return path.suffix.lower() in TEXT_SUFFIXES and not is_labels_file(path)
+
+
+def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
+    """The boxes as poses of two `CORNERS`, in one video that has only the frames with rows."""
+    table = read_numbers(path, _COLUMNS, most=(_CLASS if is_truth else _SCORE) + 1)
+    _check(path, "frame", table[:, 0], low=1)
+    _check(path, "id", table[:, 1], low=-MAX_INDEX)
+    if n_negative := (table[:, 4:6] < 0).any(axis=1).sum():
+        log.warning("%d boxes of %s have a negative side, which counts as 0.", n_negative, path)
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    corners = np.stack([table[:, 2:4], table[:, 2:4] + np.maximum(table[:, 4:6], 0)], axis=1)
+
+    ids, tracks = np.unique(table[:, 1].astype(np.int64), return_inverse=True)
+    tracks = np.maximum(tracks - (ids < 0).sum(), NO_TRACK)
+    names = list(map(str, ids[ids >= 0].tolist()))
+    has_scores = table.shape[1] > _SCORE and (table[:, _SCORE] != -1).any()
+    boxes = Detections(
+        table[:, 0] - 1,
+        corners,
+        scores=table[:, _SCORE] if has_scores else 1.0,
+        tracks=_by_mot17_rules(tracks, table) if is_truth else tracks,
+        track_names=names,
+    )
+    masks = Detections.from_masks([], no_masks(), frames=boxes.frames)
+    video = Video(str(path), "", str(path), CORNERS, boxes, masks, masks.ids)
+    return Project(path, [video], names, {}, is_text=True)
+
+
+def _check(path: Path, column: str, values: Floats, low: int) -> None:
+    wrong = values[(values != np.floor(values)) | (values < low) | (values >= MAX_INDEX)]
+    if len(wrong):
+        rule = "count in whole numbers from 1" if low == 1 else "are whole numbers under 2^53"
+        raise InputError(
+            f"{path} has the {column} {wrong[0]:g}. In MOTChallenge text, {column}s {rule}."
+        )
+
+
+def _by_mot17_rules(tracks: Ints, table: Floats) -> Ints:
+    """Older files hold other things in the place of the class, which then does not apply."""
+    is_scored = table[:, _SCORE] != 0 if table.shape[1] > _SCORE else np.ones(len(table), bool)
+    classes = table[:, _CLASS] if table.shape[1] > _CLASS else np.zeros(len(table))
+    if _TARGET not in classes or not np.isin(classes, _CLASSES).all():
+        return np.where(is_scored, tracks, UNSCORED)
+    tracks = np.where(is_scored & (classes == _TARGET), tracks, UNSCORED)
+    return np.where(np.isin(classes, _DISTRACTORS), NO_TRACK, tracks)
+
+
+def write_as_labels(path: Path, project: Project) -> None:
+    """A text file's boxes as a new labels file. Text names no video, so that name is made up."""
+    # Neither is needed from text to text, and they take a while to load.
+    import sleap_io
+
+    from earmark.io.slp.create import create_slp
+
+    video = sleap_io.Video(project.path.with_suffix(".mp4").as_posix(), open_backend=False)
+    skeleton = sleap_io.Skeleton(CORNERS, edges=[tuple(CORNERS)], name="box")
+    create_slp(path, project.videos[0].detections, skeleton, video)
+
+
+def untracked_path(output: Path) -> Path:
+    return output.with_suffix(f".untracked{output.suffix}")
+
+
+def check_one_video(project: Project) -> None:
+    if (count := sum(len(video.detections.frames) > 0 for video in project.videos)) > 1:
+        raise InputError(
+            f"MOTChallenge text holds one video, and {project.path} has {count}. Write a .slp file."
+        )
+
+
+def write_motchallenge(
+    draft: Path, output: Path, project: Project, tracked: TrackedProject | None
+) -> None:
+    """Write the boxes to `draft`, which will become `output`.
+
+    Programs that score such a file refuse untracked rows, so after tracking those go beside it.
+    """
+    if not project.is_text:
+        log.warning("MOTChallenge text holds only boxes: no nodes, masks or track names.")
+    rows, rest = (np.zeros((0, _SCORE + 1)),) * 2
+    for index, video in enumerate(project.videos):
+        if not len(video.detections.frames):
+            continue
+        if tracked is None:
+            rows = _rows(video.detections, video.detections.tracks)
+            continue
+        d, result = video.on(tracked.carrier), tracked.videos[index]
+        ids = np.where(result.is_replaced, NO_TRACK, result.ids)
+        rows = _rows(d.take(~result.is_removed), ids[~result.is_removed])
+        rows, rest = rows[rows[:, 1] != NO_TRACK], rows[rows[:, 1] == NO_TRACK]
+    _save(draft, rows)
+    if len(rest) or untracked_path(output).exists():
+        with replacing(untracked_path(output)) as other:
+            _save(other, rest)
+        log.info("The %d boxes with no track are in %s", len(rest), untracked_path(output))
+
+
+def _rows(d: Detections, ids: Ints) -> Floats:
+    if n_empty := (d.n_visible == 0).sum():
+        log.warning("%d detections have nothing visible, so no box. They are left out.", n_empty)
+    corner, ids = d.boxes[:, :2], np.where(ids == NO_TRACK, NO_TRACK, ids + 1)
+    scores = np.where(d.is_user | ~np.isfinite(d.scores), 1.0, d.scores)
+    rows = np.column_stack([d.frame_idx + 1, ids, corner, d.boxes[:, 2:] - corner, scores])
+    return rows[d.n_visible > 0]
+
+
+def _save(path: Path, rows: Floats) -> None:
+    """12 digits hide the rounding in a width that is the difference of two corners."""
+    with path.open("w", encoding="ascii") as file:
+        np.savetxt(file, rows, "%d,%d,%.12g,%.12g,%.12g,%.12g,%.7g,-1,-1,-1")

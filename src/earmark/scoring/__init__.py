@@ -1,0 +1,1 @@
+"""The ways from files, or from sleap-io's `Labels`, to scores."""

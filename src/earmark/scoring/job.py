@@ -1,0 +1,94 @@
+"""The options of `eval-tracking` and `compare`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from earmark.evaluation.config import EvaluationConfig
+from earmark.job import CommandFiles, Tables, gather
+from earmark.options import OptionTable, option
+from earmark.tracking.config import TrackerConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportFiles(OptionTable):
+    """What to score against, and what to write."""
+
+    ground_truth_path: Path = option(
+        Path,
+        None,
+        "The true tracks: a .slp file, or MOTChallenge text.",
+        flags=("--ground_truth_path", "-g"),
+        required=True,
+    )
+    save_metrics: Path | None = option(
+        Path, None, "A JSON file to write the scores to.", flags=("--save_metrics", "-s")
+    )
+    events: Path | None = option(
+        Path, None, "A CSV file to write each switch and fragmentation to."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringFiles(ReportFiles, CommandFiles):
+    predicted_path: tuple[Path, ...] = option(
+        Path,
+        (),
+        "The tracked file to score. Repeat it to compare several.",
+        flags=("--predicted_path", "-p"),
+        required=True,
+        many=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareFiles(ReportFiles):
+    title = "Files and trackers"
+
+    data_path: Path = option(
+        Path,
+        None,
+        "The detections to track: a .slp file, or MOTChallenge text.",
+        flags=("--data_path", "-i"),
+        required=True,
+    )
+    configs: tuple[Path, ...] = option(
+        Path,
+        (),
+        "A YAML file of tracking options to try. Repeatable. Unset, every tracker is tried.",
+        flags=("--config",),
+        many=True,
+    )
+    max_tracks: int | None = field(
+        default=None, metadata={"option": TrackerConfig.options()["max_tracks"]}
+    )
+
+
+@dataclass(frozen=True)
+class ScoringJob:
+    tables: ClassVar[Tables] = (ScoringFiles, EvaluationConfig)
+
+    files: ScoringFiles
+    evaluation: EvaluationConfig
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        return cls(*_filled(cls.tables, options))
+
+
+@dataclass(frozen=True)
+class CompareJob:
+    tables: ClassVar[Tables] = (CompareFiles, EvaluationConfig)
+
+    files: CompareFiles
+    evaluation: EvaluationConfig
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        return cls(*_filled(cls.tables, options))
+
+
+def _filled(tables: Tables, options: Mapping[str, Any]) -> list[Any]:
+    given = gather(tables, options)
+    return [table(**table.pick(given)) for table in tables]
