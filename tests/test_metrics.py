@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from referees import assert_equals_trackeval, plain_identity_block, trackeval_data
+from scipy.optimize import linear_sum_assignment
 from support import rough_scene, track
 
 from earmark.detections import Detections
@@ -175,6 +176,21 @@ def test_raw_similarities(seed):
 def test_raw_input_that_cannot_be_scored(frames, cause):
     with pytest.raises(EarmarkError, match=cause):
         score_sequences(similarity_sequence(*frames))
+
+
+@pytest.mark.parametrize("levels", [1, 3, 7])
+def test_matching_listed_pairs_breaks_ties_as_scipy_does_on_the_whole_matrix(levels):
+    rng = np.random.default_rng(levels)
+    shapes = rng.integers(1, 25, (3000, 2))
+    gains = [
+        rng.integers(0, levels + 1, s) / levels * (rng.random(s) < rng.random()) for s in shapes
+    ]
+    s = similarity_sequence(*(map(np.arange, sizes) for sizes in shapes.T), gains)
+    expected = []
+    for gain in gains:
+        chosen = {i: j for i, j in zip(*linear_sum_assignment(-gain), strict=True) if gain[i, j]}
+        expected += [chosen.get(i, -1) for i in range(len(gain))]
+    assert s.partners(s.match(s.similarity)).tolist() == expected
 
 
 def test_a_crowd_needs_no_matrix():

@@ -96,6 +96,7 @@ def test_truth_without_mot17s_classes_is_all_scored(here, ending):
         CLEAN.replace("\n", ",,\n\n,,,,\n"),
         re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
         "Tank 3, 12 May 2024\n\nFrame,ID,bb_left,bb_top,bb_width,bb_height,Conf\n" + CLEAN,
+        ",id,frame,x (px),y (px),w,h,conf\n" + re.sub(r"(?m)^(.),(.*?),", r"0,\2,\1,", CLEAN),
         "frame;id;x;y;w;h;score\n" + CLEAN.replace(",", ";"),
     ],
 )
@@ -110,12 +111,13 @@ def test_text_as_people_save_it(here, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN + "\n3,1,5,6", "line 5"),
-        ("1,1,5,six,7,8,1\n" + CLEAN, "line 1"),
-        ("1,1,5\n", "line 1"),
-        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "other columns"),
-        ("frame,id,cx,cy,w,h,score\n" + CLEAN, "other columns"),
-        ("id,frame,x,y,w,h,score\n" + CLEAN, "other columns"),
+        (CLEAN + "\n3,1,5,6", "Line 5"),
+        ("1,1,5,six,7,8,1\n" + CLEAN, "Line 1"),
+        ("1,1,5\n", "Line 1"),
+        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "no width column"),
+        ("# frame id x1 y1 x2 y2\n" + CLEAN.replace(",", " "), "no width column"),
+        (CLEAN + "#REF!,1,5,6,7,8,1\n", "Line 4"),
+        ("frame,id,cx,cy,w,h,score\n" + CLEAN, "no left column"),
         ("1;1;1.204;5,5;7;8\n", "points and commas"),
         ("0,1,5,6,7,8\n", "from 1"),
         ("1,1.5,5,6,7,8\n", "whole numbers"),

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError, InputError, UsageError
+from earmark.evaluation.config import EvaluationConfig
 from earmark.evaluation.report import Scores, both_blocks, gather
 from earmark.io.motchallenge import is_text_file
 from earmark.job import PredictJob, StrPath
 from earmark.pipeline import run
 from earmark.progress import Progress, silent
+from earmark.project import Project
 from earmark.scoring.files import Reports, check_files, finish, read
 from earmark.scoring.job import CompareFiles, CompareJob
 from earmark.tracking.registry import TRACKERS
@@ -43,13 +45,16 @@ def rank(job: CompareJob, progress: Progress = silent) -> Ranking:
         with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
             output = Path(folder, "tracked.slp")
             try:
-                _try(name, options | {"output_path": output, "output_format": "slp"}, progress)
+                carrier = _track(
+                    name, options | {"output_path": output, "output_format": "slp"}, progress
+                )
             except EarmarkError as error:
                 errors[name] = error
                 continue
             is_text = is_text_file(files.data_path)
             found = dataclasses.replace(read(output), path=files.data_path, is_text=is_text)
-            scores[name] = both_blocks(*gather(truth, found, job.evaluation), bool(files.events))
+            config = _scoring(job.evaluation, carrier, truth)
+            scores[name] = both_blocks(*gather(truth, found, config), bool(files.events))
     if not scores:
         raise next(iter(errors.values()))
 
@@ -73,9 +78,19 @@ def _retracking(options: dict[str, Any]) -> PredictJob:
     return job
 
 
-def _try(name: str, options: dict[str, Any], progress: Progress) -> None:
-    if not run(_retracking(options), lambda _, done, total: progress(name, done, total)).tracked:
+def _track(name: str, options: dict[str, Any], progress: Progress) -> str:
+    """Returns the carrier that was tracked."""
+    summary = run(_retracking(options), lambda _, done, total: progress(name, done, total))
+    if not summary.tracked:
         raise InputError(f"{name} tracks none of the detections of {options['data_path']}.")
+    return summary.carrier
+
+
+def _scoring(config: EvaluationConfig, carrier: str, truth: Project) -> EvaluationConfig:
+    """Left to `auto`, old tracks on the other carrier could be scored in the place of the new."""
+    if config.carrier == "auto" and any(len(video.on(carrier)) for video in truth.videos):
+        return dataclasses.replace(config, carrier=carrier)
+    return config
 
 
 def _shortfall(scores: Scores) -> tuple[float, ...]:

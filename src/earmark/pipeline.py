@@ -97,7 +97,9 @@ def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:
     if motchallenge.is_text_file(files.data_path):
         return motchallenge.read_motchallenge(files.data_path)
     if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
-        raise UsageError(f"{files.data_path} is not a .slp file. For a video, add models with -m.")
+        raise UsageError(
+            f"{files.data_path} is not a .slp or .txt file. For a video, add models with -m."
+        )
     project = read_slp(files.data_path, with_vectors)
     check_not_a_video(files.output, video_paths(project))
     if files.writes_text:

@@ -67,13 +67,13 @@ def _check_scoreable(comparison: Comparison, truth: Rows, found: Rows) -> None:
     for rows, names in ((found, comparison.tracks), (truth, comparison.animals)):
         if names:
             continue
-        noun, way_out = "boxe" if rows.project.is_text else rows.carrier, "Track it first."
+        noun, way_out = "boxes" if rows.project.is_text else f"{rows.carrier}s", "Track it first."
         if rows is truth and comparison.tally["dropped"]:
             way_out = "Leave out --user_labels_only, or track it."
         elif not any(len(rows.table(video)) for video in rows.project.videos):
             way_out = "Check the file, or choose the other --carrier."
         raise InputError(
-            f"{rows.project.path} has no tracked {noun}s on the frames to score. {way_out}"
+            f"{rows.project.path} has no tracked {noun} on the frames to score. {way_out}"
         )
 
 

@@ -16,14 +16,17 @@ from earmark.arrays import Floats, Records, records
 from earmark.jit import helper
 
 _ROW = np.dtype([("column", "i8"), ("price", "f8")])
-# `queue` and `seen` are lists of columns, and `slot` is a column's own place in the queue.
+# `queue`, `seen` and `cheap` are lists of columns. `slot` is a column's own place in the queue.
 _COLUMN = np.dtype(
-    [(name, "i8") for name in ("row", "via", "slot", "queue", "seen")]
+    [(name, "i8") for name in ("row", "via", "slot", "queue", "seen", "cheap", "is_cheap")]
     + [("distance", "f8"), ("price", "f8")]
 )
 # `escape` is the distance to any free column by a cost that was not offered.
 _SEARCH = np.dtype(
-    [(name, "i8") for name in ("root", "n_columns", "waiting", "n_seen", "first_free", "via")]
+    [
+        (name, "i8")
+        for name in ("root", "n_columns", "waiting", "n_seen", "n_cheap", "first_free", "via")
+    ]
     + [(name, "f8") for name in ("unoffered", "reached", "escape")]
 )
 
@@ -58,10 +61,12 @@ def start(solver: Hungarian, n_rows: int, n_columns: int, unoffered: float) -> i
     search = solver.search[0]
     search.root, search.n_columns, search.first_free, search.unoffered = 0, n_columns, 0, unoffered
     search.waiting, search.n_seen, search.reached, search.escape = n_columns, 0, 0.0, math.inf
+    search.n_cheap = 0
     for index in range(n_rows):
         solver.rows[index].column, solver.rows[index].price = -1, 0.0
     for index in range(n_columns):
-        solver.columns[index].row, solver.columns[index].price = -1, 0.0
+        column = solver.columns[index]
+        column.row, column.price, column.is_cheap = -1, 0.0, False
         _requeue(solver.columns, index, n_columns)
     return 0
 
@@ -82,6 +87,8 @@ def offer(solver: Hungarian, row: int, index: int, cost: float) -> None:
 def advance(solver: Hungarian, row: int) -> int:
     """Settle the nearest column. Returns the next row to offer, or the number of rows if done."""
     search, columns = solver.search[0], solver.columns
+    for place in range(search.n_cheap):
+        offer(solver, row, columns[place].cheap, search.unoffered)
     escape = search.reached + search.unoffered - solver.rows[row].price
     if escape < search.escape:
         search.escape, search.via = escape, row
@@ -130,6 +137,10 @@ def _augment(solver: Hungarian, end: int) -> None:
         column = columns[columns[slot].queue]
         column.price -= search.reached - column.distance
         rows[column.row].price += search.reached - column.distance
+        # Only rounding gets here. It can put this column nearer than a free one, which breaks ties.
+        if column.price > 0 and not column.is_cheap:
+            column.is_cheap, columns[search.n_cheap].cheap = True, columns[slot].queue
+            search.n_cheap += 1
     while end >= 0:
         row = columns[end].row = columns[end].via
         rows[row].column, end = end, rows[row].column

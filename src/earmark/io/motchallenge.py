@@ -12,7 +12,7 @@ from earmark.arrays import Floats, Ints
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.geometry.masks import no_masks
-from earmark.io.number_table import read_numbers
+from earmark.io.number_table import Column, read_numbers
 from earmark.io.safe import replacing
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.tables import MAX_INDEX
@@ -23,16 +23,20 @@ log = logging.getLogger(__name__)
 
 CORNERS = ["top_left", "bottom_right"]
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
-# The columns that every file has, and the headings that agree with each.
-_COLUMNS = {
-    "frame": "frame",
-    "id": "",
-    "left": "left|^(?!.*c).*x",
-    "top": "top|y",
-    "width": "w",
-    "height": "h",
-}
-_SCORE, _CLASS = 6, 7  # the columns that may follow. In truth, a score of 0 means not to score.
+_BOX = "(b?box|bb)?"
+_COLUMNS = [
+    Column("frame", ("frame", "frame.+")),
+    Column("id", ("track(id)?", "id(entity)?", "(object|obj|target|animal|tracker)(id)?")),
+    Column("left", (f"{_BOX}left", f"{_BOX}(x[01]|xmin|xtl)", f"{_BOX}x")),
+    Column("top", (f"{_BOX}top", f"{_BOX}(y[01]|ymin|ytl)", f"{_BOX}y")),
+    Column("width", (f"{_BOX}w(idth)?",)),
+    Column("height", (f"{_BOX}h(eight)?",)),
+    Column(
+        "score", ("conf.*|score|flag|mark|notignored",), required=False
+    ),  # in truth, 0 means not to score
+    Column("class", ("class(id)?",), required=False),
+]
+_SCORE, _CLASS = 6, 7
 
 # MOT17's classes. A prediction on a distractor is neither right nor wrong.
 _TARGET, _DISTRACTORS, _CLASSES = 1, (2, 7, 8, 12), range(1, 14)
@@ -44,7 +48,7 @@ def is_text_file(path: Path) -> bool:
 
 def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
     """The boxes as poses of two `CORNERS`, in one video that has only the frames with rows."""
-    table = read_numbers(path, _COLUMNS, most=(_CLASS if is_truth else _SCORE) + 1)
+    table = read_numbers(path, _COLUMNS if is_truth else _COLUMNS[:_CLASS])
     _check(path, "frame", table[:, 0], low=1)
     _check(path, "id", table[:, 1], low=-MAX_INDEX)
     if n_negative := (table[:, 4:6] < 0).any(axis=1).sum():

@@ -1,9 +1,11 @@
 """Text tables of numbers, as programs write them and as spreadsheets save them."""
 
 import itertools
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,91 +13,119 @@ from earmark.arrays import Floats
 from earmark.errors import InputError
 from earmark.io.safe import check_readable
 
+log = logging.getLogger(__name__)
+
 _SEPARATORS = ";\t,|"  # the first of these that a row holds is the table's. Without any, spaces.
 _BLANK = _SEPARATORS + ' "\r\n\xa0'
-_NUMBER = re.compile(r"[-+]?[.,]?\d[-+\d.,eE]*")
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+\d.,e]*")
 _SHOWN = 60  # characters of a bad line
 
 
-def read_numbers(path: Path, columns: dict[str, str], most: int) -> Floats:
-    """The finite numbers of the required `columns`, and of any that follow, up to `most`.
+class Column(NamedTuple):
+    name: str
+    headings: tuple[str, ...]  # patterns, the best first, for a heading's lower-case letters
+    required: bool = True
 
-    Titles, a header and empty rows are skipped. A header that names the first column must agree
-    with each column's pattern, so that a table in another order is not misread.
+
+def read_numbers(path: Path, columns: list[Column]) -> Floats:
+    """The finite numbers of `columns`, up to the first optional one that the file lacks.
+
+    They are found by a header that names the first of them, or else stand in that order. Titles
+    and empty rows are skipped.
     """
     check_readable(path)
-    expected, number, line = ", ".join(columns), 0, ""
-
-    def refuse(problem: str) -> InputError:
-        shown = line.strip()[:_SHOWN]
-        return InputError(f"{path}, line {number:,}, {problem}: {shown!r}")
-
-    def filled(file: Iterator[str]) -> Iterator[str]:
-        nonlocal number, line
-        for number, line in enumerate(file, 1):  # noqa: B007 (`refuse` reads them)
-            if line.strip(_BLANK) and not line.lstrip().startswith("#"):
-                yield line
-
-    def rows(lines: Iterator[str], separator: str | None) -> Iterator[str]:
-        marks: set[str] = set()
-        for row in lines:
-            if separator == ";":  # where spreadsheets write decimal commas
-                marks.update(mark for mark in ".," if mark in row)
-                row = row.replace(",", ".")
-            if len(marks) > 1:
-                raise refuse(
-                    "mixes points and commas in numbers. Save them without thousands marks"
-                )
-            yield row
-
+    names = [column.name for column in columns if column.required]
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = filled(file)
-        for first in lines:
-            if "\0" in first:
-                raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
+        lines, places = _Lines(path, file), None
+        for first in (rest := iter(lines)):
             separator = next((mark for mark in _SEPARATORS if mark in first), None)
-            cells = _cells(first, separator)
+            text = first.lower().removeprefix("#").rstrip(_BLANK)  # NumPy marks its headers so
+            cells = [cell.strip(_BLANK) for cell in text.split(separator)]
             if _is_data(cells):
                 break
-            if _is_other_header(cells, columns):
-                raise refuse(f"names other columns than {expected}. Put them in that order")
+            places = _places(cells, columns, lines) or places
         else:
-            if number and line.strip(_BLANK) and not _is_header(cells, columns):
-                raise InputError(f"{path} has no rows of {expected}. Check that it is the file.")
-            return np.zeros((0, len(columns)))
-        used = range(min(max(len(cells), len(columns)), most))
+            if lines.latest and places is None:
+                raise InputError(f"{path} has no rows of {', '.join(names)}. Check the path.")
+            return np.zeros((0, len(names)))
+        places = places or list(range(min(max(len(cells), len(names)), len(columns))))
+        rows = itertools.chain([first], rest)
         try:
             table = np.loadtxt(
-                rows(itertools.chain([first], lines), separator),
+                _with_decimal_points(rows, lines) if separator == ";" else rows,
                 delimiter=separator,
+                comments=None,
                 quotechar='"',
-                usecols=used,
+                usecols=places,
                 ndmin=2,
             )
         except InputError:
             raise
         except ValueError:
-            raise refuse(f"should start with {len(used)} numbers ({expected}), but is") from None
-    if not np.isfinite(table).all():
-        row = np.argwhere(~np.isfinite(table))[0, 0]
-        raise InputError(f"{path} has a number that is not finite: {table[row].tolist()}.")
+            wanted = ", ".join(column.name for column in columns[: len(places)])
+            raise lines.error(f"needs a plain number for each of {wanted}") from None
+    if len(wrong := table[~np.isfinite(table).all(axis=1)]):
+        raise InputError(f"{path} has a number that is not finite, in the row {wrong[0].tolist()}.")
     return table
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
-    line = line.strip().rstrip(_SEPARATORS)
-    return [cell.strip(_BLANK).lower() for cell in line.split(separator)]
+class _Lines:
+    """A file's lines that hold something. It remembers the latest, to name it in an error."""
+
+    def __init__(self, path: Path, file: Iterable[str]) -> None:
+        self.path, self.file, self.number, self.latest = path, file, 0, ""
+
+    def __iter__(self) -> Iterator[str]:
+        for line in self.file:
+            self.number += 1
+            if "\0" in line:
+                raise InputError(f"{self.path} is not UTF-8 text. Save it as CSV UTF-8.")
+            if line.strip(_BLANK):
+                self.latest = line
+                yield line
+
+    def error(self, problem: str) -> InputError:
+        shown = self.latest.strip()[:_SHOWN]
+        return InputError(f"Line {self.number:,} of {self.path} {problem}. It reads {shown!r}.")
 
 
 def _is_data(cells: list[str]) -> bool:
     """Mostly numbers, and more of them than a title has. A damaged row must not pass for one."""
     n_numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    return n_numbers >= 3 and 2 * n_numbers > len(cells)
+    return n_numbers >= 3 and 2 * n_numbers > len(list(filter(None, cells)))
 
 
-def _is_header(cells: list[str], columns: dict[str, str]) -> bool:
-    return len(cells) >= len(columns) and any(next(iter(columns)) in cell for cell in cells)
+def _places(cells: list[str], columns: list[Column], lines: _Lines) -> list[int] | None:
+    """Where each column stands, if `cells` are a header."""
+    headings = [re.sub(r"[(\[].*|[\W_]", "", cell) for cell in cells]  # no units or punctuation
+    found = [
+        [
+            i
+            for pattern in c.headings
+            for i, text in enumerate(headings)
+            if re.fullmatch(pattern, text)
+        ]
+        for c in columns
+    ]
+    if not found[0] or sum(map(bool, found)) < 3:
+        return None
+    places: list[int] = []
+    for column, named in zip(columns, found, strict=True):
+        if not named and column.required:
+            raise lines.error(f"is a header with no {column.name} column")
+        if not named:
+            if len(places) in set(range(len(cells))).difference(*found):  # a stranger in its place
+                log.warning("%s has no column named %s, so none is read.", lines.path, column.name)
+            break
+        places.append(named[0])
+    return places
 
 
-def _is_other_header(cells: list[str], columns: dict[str, str]) -> bool:
-    return _is_header(cells, columns) and not all(map(re.search, columns.values(), cells))
+def _with_decimal_points(rows: Iterable[str], lines: _Lines) -> Iterator[str]:
+    """Between semicolons, spreadsheets write decimal commas."""
+    marks: set[str] = set()
+    for row in rows:
+        marks.update(mark for mark in ".," if mark in row)
+        if len(marks) > 1:
+            raise lines.error("mixes points and commas. Save it without thousands separators")
+        yield row.replace(",", ".")
