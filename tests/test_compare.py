@@ -24,7 +24,7 @@ def test_several_predictions_make_one_table(here):
         save(labels(frames), path)
     text = cli("eval-tracking", "-g", "truth.slp", "-p", "a.slp", "-p", long, "-s", "m.json")
     assert re.search(r"\na.slp +0.600 +2 +0.\d+ +0.900 +2 +0.600 +1.000\n", text)
-    assert f"Note on {long}" in text
+    assert f"count as misses: 5 ({long})." in " ".join(text.split())
     assert max(map(len, text.splitlines())) <= 80
     reports = json.loads((here / "m.json").read_text())
     assert reports == earmark.eval_tracking("truth.slp", ["a.slp", long])

@@ -64,6 +64,12 @@ def test_an_empty_true_pose_is_a_miss():
     frames = walking()
     frames[3][0] = labelled(np.nan, np.nan, A)
     assert scored(labels(frames), labels(walking()))["clr_fn"] == 1
+    report = earmark.eval_tracking("truth.slp", "found.slp")
+    assert (report["n_gt_dets"], report["n_matched"]) == (20, 19)
+
+
+def test_the_prediction_is_required(pair):
+    assert "--predicted_path is missing" in cli("eval-tracking", "-g", "truth.slp", expect=2)
 
 
 def test_nodes_are_matched_by_name():

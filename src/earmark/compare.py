@@ -38,6 +38,7 @@ def rank(job: CompareJob, progress: Progress = silent) -> Ranking:
     files, scores, errors = job.files, {}, dict[str, EarmarkError]()
     check_files(files, [files.data_path, *files.configs])
     trials, truth = _trials(files), read(files.ground_truth_path, is_truth=True)
+    is_text = read(files.data_path).is_text
     for options in trials.values() if files.configs else ():
         _retracking(options)  # a mistake in the last file should not wait for the others' runs
 
@@ -51,7 +52,6 @@ def rank(job: CompareJob, progress: Progress = silent) -> Ranking:
             except EarmarkError as error:
                 errors[name] = error
                 continue
-            is_text = is_text_file(files.data_path)
             found = dataclasses.replace(read(output), path=files.data_path, is_text=is_text)
             config = _scoring(job.evaluation, carrier, truth)
             scores[name] = both_blocks(*gather(truth, found, config), bool(files.events))
@@ -59,7 +59,9 @@ def rank(job: CompareJob, progress: Progress = silent) -> Ranking:
         raise next(iter(errors.values()))
 
     reports = finish(files, dict(sorted(scores.items(), key=lambda item: _shortfall(item[1]))))
-    skipped = {name: str(error) for name, error in errors.items()}
+    skipped = {
+        name: str(error).removeprefix(f"{files.data_path}: ") for name, error in errors.items()
+    }
     best = next(iter(reports))
     return Ranking(reports, skipped, _command(best, trials[best]))
 

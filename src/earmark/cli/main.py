@@ -1,5 +1,6 @@
 """The `earmark` command. Heavy imports wait inside each command, so that --help is instant."""
 
+import logging
 import shlex
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from earmark import __version__
 from earmark.cli.flags import TableCommand
 from earmark.cli.reports import run_report
 from earmark.cli.scores import ranking_report, score_report
-from earmark.cli.terminal import messages, progress_bars
+from earmark.cli.terminal import log_level, messages, progress_bars
 from earmark.errors import EarmarkError
 from earmark.job import PredictJob
 from earmark.scoring.job import CompareJob, ScoringJob
@@ -70,7 +71,7 @@ def compare(options: dict[str, Any]) -> None:
     job = CompareJob.from_options(options)
     from earmark.compare import rank
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, log_level("earmark.tracking", logging.WARNING):
         ranking = rank(job, progress)
     click.echo(ranking_report(ranking, job.files))
 

@@ -1,7 +1,9 @@
 """What `eval-tracking` and `compare` print."""
 
+import re
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +40,7 @@ def score_report(reports: "Reports", files: ReportFiles) -> str:
 def ranking_report(ranking: "Ranking", files: ReportFiles) -> str:
     reports = ranking.reports
     best, first = next(iter(reports.items()))
-    skipped = [f"Skipped {name}: {why}" for name, why in ranking.skipped.items()]
+    skipped = _skipped(ranking.skipped)
     lines = [_heading(first), "", *_table(reports), *_remarks([*skipped, *_notes(reports)], files)]
     verdict = _wrapped(f"{best} has the highest IDF1. To track with it:")
     return "\n".join([*lines, "", verdict, f"  {shlex.join(ranking.command)}"])
@@ -101,18 +103,32 @@ def _table(reports: "Reports") -> Iterator[str]:
         yield ("" if len(name) > room else name).ljust(room) + "".join(map(str.rjust, row, widths))
 
 
+def _skipped(reasons: dict[str, str]) -> Iterator[str]:
+    """Trackers that give the same reason share a line."""
+    holders = defaultdict(list)
+    for name, why in reasons.items():
+        holders[re.sub(f"^{re.escape(name)} ", "it ", why)].append(name)
+    return (f"Skipped {', '.join(names)}: {why}" for why, names in holders.items())
+
+
 def _notes(reports: "Reports") -> Iterator[str]:
-    """Each once, and with its report's name unless all have it. Warnings were said before."""
-    holders: dict[str, list[str]] = {}
+    """Each once, with the reports' names unless all agree. Warnings were said before."""
+    counts: dict[str, dict[str, str]] = defaultdict(dict)
     for name, report in reports.items():
         mot = report["mot"]
         error = [f"No standard metrics. {mot['error']}"] if "error" in mot else []
-        notes = [*report["notes"], *mot.get("notes", ()), *error * (len(reports) > 1)]
-        for note in dict.fromkeys(notes):
-            holders.setdefault(note, []).append(name)
-    for note, names in holders.items():
-        if not note.startswith(WARNING):
-            yield f"Note{'' if len(names) == len(reports) else ' on ' + ', '.join(names)}: {note}"
+        for note in (*report["notes"], *mot.get("notes", ()), *error * (len(reports) > 1)):
+            text, count, *_ = *re.split(r": ([\d,]+)\.$", note), ""
+            if not note.startswith(WARNING):
+                counts[text][name] = count
+    for text, by_name in counts.items():
+        count, *others = set(by_name.values())
+        if not others and len(by_name) == len(reports):
+            yield f"Note: {text}: {count}." if count else f"Note: {text}"
+        elif count:
+            yield f"Note: {text}: {', '.join(f'{n} ({name})' for name, n in by_name.items())}."
+        else:
+            yield f"Note on {', '.join(by_name)}: {text}"
 
 
 def _remarks(notes: Iterable[str], files: ReportFiles) -> list[str]:

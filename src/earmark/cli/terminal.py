@@ -25,14 +25,23 @@ class _Messages(logging.Handler):
 @contextmanager
 def messages() -> Iterator[None]:
     log, handler = logging.getLogger("earmark"), _Messages()
-    level = log.level
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    try:
+        with log_level("earmark", logging.INFO):
+            yield
+    finally:
+        log.removeHandler(handler)
+
+
+@contextmanager
+def log_level(name: str, level: int) -> Iterator[None]:
+    log = logging.getLogger(name)
+    before = log.level
+    log.setLevel(level)
     try:
         yield
     finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
+        log.setLevel(before)
 
 
 @contextmanager

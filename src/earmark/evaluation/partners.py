@@ -7,7 +7,8 @@ import numpy as np
 from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
 from earmark.evaluation.sequence import Sequence, largest_matrix
-from earmark.geometry.hungarian import Hungarian, assign, new_hungarian
+from earmark.geometry import hungarian
+from earmark.geometry.poses import mean_distance
 from earmark.jit import kernel
 from earmark.project import UNSCORED
 
@@ -23,7 +24,8 @@ def nearest(truth: Detections, found: Detections, pixels: float) -> Ints:
     """The same for points, by the least total distance. Every pair counts, however far apart."""
     rows = np.flatnonzero((truth.n_visible > 0) & (truth.tracks != UNSCORED))
     a, b = truth.take(rows), found.take(found.n_visible > 0)
-    solver, chosen = new_hungarian(*largest_matrix(a.offsets, b.offsets)), np.full(len(a), -1)
+    solver = hungarian.new_hungarian(*largest_matrix(a.offsets, b.offsets), with_matrix=False)
+    chosen = np.full(len(a), -1)
     _assign_points(a.offsets, a.points, b.offsets, b.points, pixels, solver, chosen)
     partners = np.full(len(truth), -1)
     partners[rows] = np.append(b.tracks, -1)[chosen]
@@ -37,7 +39,7 @@ def _assign_points(
     found_offsets: Ints,
     found: Floats,
     pixels: float,
-    solver: Hungarian,
+    solver: hungarian.Hungarian,
     chosen: Ints,
 ) -> None:
     for frame in range(len(truth_offsets) - 1):
@@ -49,12 +51,12 @@ def _assign_points(
         is_turned = len(rows) > len(columns)
         if is_turned:
             rows, columns = columns, rows
-        for i in range(len(rows)):
+        i = hungarian.start(solver, len(rows), len(columns), math.inf)
+        while i < len(rows):
             for j in range(len(columns)):
-                dx, dy = rows[i, 0, 0] - columns[j, 0, 0], rows[i, 0, 1] - columns[j, 0, 1]
-                solver.costs[i, j] = math.sqrt(dx * dx + dy * dy)
-        assign(solver, len(rows), len(columns))
+                hungarian.offer(solver, i, j, mean_distance(rows[i], columns[j]))
+            i = hungarian.advance(solver, i)
         for i in range(len(rows)):
             j = solver.rows[i].column
-            if solver.costs[i, j] <= pixels:
+            if mean_distance(rows[i], columns[j]) <= pixels:
                 chosen[left + (i if is_turned else j)] = top + (j if is_turned else i)

@@ -17,7 +17,10 @@ _WAY_OUT = "Name another file with -o, or add --overwrite."
 def check_labels_destination(output: Path, source: Path, overwrite: bool) -> None:
     """Without `overwrite`, only an earlier file of nothing but predictions may be replaced."""
     if output.suffix.lower() in _OTHER_FORMATS:
-        raise UsageError(f"The output is a labels file, not {output.suffix}. End its name in .slp.")
+        raise UsageError(
+            f"The output is a labels file, not {output.suffix}. End its name in .slp, or in .txt "
+            "for MOTChallenge text."
+        )
     check_writable(output)
     if overwrite or not _holds_something(output):
         return

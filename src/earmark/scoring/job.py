@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from earmark.evaluation.config import EvaluationConfig
 from earmark.job import CommandFiles, Tables, gather
@@ -65,30 +65,26 @@ class CompareFiles(ReportFiles):
     )
 
 
-@dataclass(frozen=True)
-class ScoringJob:
-    tables: ClassVar[Tables] = (ScoringFiles, EvaluationConfig)
+Files = TypeVar("Files", bound=ReportFiles)
 
-    files: ScoringFiles
+
+@dataclass(frozen=True)
+class _Job(Generic[Files]):
+    tables: ClassVar[Tables]  # the types of its two fields
+
+    files: Files
     evaluation: EvaluationConfig
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
-        return cls(*_filled(cls.tables, options))
+        given = gather(cls.tables, options)
+        filled: list[Any] = [table(**table.pick(given)) for table in cls.tables]
+        return cls(*filled)
 
 
-@dataclass(frozen=True)
-class CompareJob:
-    tables: ClassVar[Tables] = (CompareFiles, EvaluationConfig)
-
-    files: CompareFiles
-    evaluation: EvaluationConfig
-
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
-        return cls(*_filled(cls.tables, options))
+class ScoringJob(_Job[ScoringFiles]):
+    tables = (ScoringFiles, EvaluationConfig)
 
 
-def _filled(tables: Tables, options: Mapping[str, Any]) -> list[Any]:
-    given = gather(tables, options)
-    return [table(**table.pick(given)) for table in tables]
+class CompareJob(_Job[CompareFiles]):
+    tables = (CompareFiles, EvaluationConfig)
