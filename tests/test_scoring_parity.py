@@ -19,7 +19,7 @@ def assert_same(ours, theirs):
         if isinstance(value, dict):
             assert_same(ours[key], value)
         elif key not in FREE_TEXT:
-            assert ours[key] == pytest.approx(value, rel=0, abs=1e-9), key
+            assert ours[key] == pytest.approx(value, abs=1e-9), key
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from earmark.errors import EarmarkError, InputError, UsageError
 from earmark.evaluation.config import EvaluationConfig
-from earmark.evaluation.report import Scores, both_blocks, gather
+from earmark.evaluation.report import Scores, both_blocks, examine
 from earmark.io.motchallenge import is_text_file
 from earmark.job import PredictJob, StrPath
 from earmark.pipeline import run
@@ -46,19 +46,18 @@ def rank(job: CompareJob, progress: Progress = silent) -> Ranking:
         with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
             output = Path(folder, "tracked.slp")
             try:
-                carrier = _track(
-                    name, options | {"output_path": output, "output_format": "slp"}, progress
-                )
+                carrier = _track(name, options, output, progress)
             except EarmarkError as error:
                 errors[name] = error
                 continue
             found = dataclasses.replace(read(output), path=files.data_path, is_text=is_text)
             config = _scoring(job.evaluation, carrier, truth)
-            scores[name] = both_blocks(*gather(truth, found, config), bool(files.events))
+            scores[name] = both_blocks(*examine(truth, found, config), bool(files.events))
     if not scores:
         raise next(iter(errors.values()))
 
-    reports = finish(files, dict(sorted(scores.items(), key=lambda item: _shortfall(item[1]))))
+    ranked = dict(sorted(scores.items(), key=lambda item: _shortfall(item[1])))
+    reports = finish(files, ranked, by_name=True)
     skipped = {
         name: str(error).removeprefix(f"{files.data_path}: ") for name, error in errors.items()
     }
@@ -80,9 +79,10 @@ def _retracking(options: dict[str, Any]) -> PredictJob:
     return job
 
 
-def _track(name: str, options: dict[str, Any], progress: Progress) -> str:
+def _track(name: str, options: dict[str, Any], output: Path, progress: Progress) -> str:
     """Returns the carrier that was tracked."""
-    summary = run(_retracking(options), lambda _, done, total: progress(name, done, total))
+    job = _retracking(options | {"output_path": output, "output_format": "slp"})
+    summary = run(job, lambda _, done, total: progress(name, done, total))
     if not summary.tracked:
         raise InputError(f"{name} tracks none of the detections of {options['data_path']}.")
     return summary.carrier

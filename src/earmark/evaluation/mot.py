@@ -38,7 +38,7 @@ def mot_block(comparison: Comparison) -> tuple[dict[str, Any], Changes]:
     n_dont_care = n_tracked - len(s.found.ids)
 
     metrics, changes = mot_metrics(s, threshold)
-    if not c.videos:
+    if not c.videos:  # the counts are 0, and there are no ratios
         metrics = {
             k: v if isinstance(v, int) else np.add(v, np.nan).tolist() for k, v in metrics.items()
         }

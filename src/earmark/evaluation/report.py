@@ -31,7 +31,7 @@ class Scores(NamedTuple):
     events: list[Event]  # those that the `mot` block counts or, if it has an error, the other block
 
 
-def gather(
+def examine(
     truth: Project, found: Project, config: EvaluationConfig
 ) -> tuple[Comparison, dict[str, Any]]:
     """All that needs the two projects: their comparison, and the report's keys on the truth."""

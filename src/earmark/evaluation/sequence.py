@@ -148,7 +148,7 @@ def _match(
     chosen: Bools,
 ) -> None:
     """`heads` and `links` chain each row's pairs on one frame. `partners` holds, for each true
-    identity, its latest match and that match's turn. Untracked truth uses the first row.
+    identity, its latest match and that match's turn. Truth with no identity must have no `loyalty`.
     """
     truth, found, turn = s.truth, s.found, 0
     for frame in range(len(s.frames)):

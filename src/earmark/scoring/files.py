@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import UsageError
-from earmark.evaluation.report import Scores, both_blocks, gather
+from earmark.evaluation.report import Scores, both_blocks, examine
 from earmark.io.destination import check_events_destination, check_report_destination
 from earmark.io.events import write_events
 from earmark.io.motchallenge import is_text_file, read_motchallenge
@@ -41,10 +41,10 @@ def score(job: ScoringJob) -> Reports:
     for path in dict.fromkeys(files.predicted_path):
         # Neither file is kept, so that they and the metrics never need memory at the same time.
         scores[str(path)] = both_blocks(
-            *gather(read(files.ground_truth_path, is_truth=True), read(path), job.evaluation),
+            *examine(read(files.ground_truth_path, is_truth=True), read(path), job.evaluation),
             with_events=bool(files.events),
         )
-    return finish(files, scores, is_single=len(scores) == 1)
+    return finish(files, scores)
 
 
 def read(path: Path, is_truth: bool = False) -> Project:
@@ -66,14 +66,14 @@ def check_files(files: ReportFiles, others: Iterable[Path]) -> None:
             raise UsageError(f"-s and --events both name {files.events}. Give each its own file.")
 
 
-def finish(files: ReportFiles, scores: Mapping[str, Scores], is_single: bool = False) -> Reports:
-    """Write what was asked for, and return the reports as JSON holds them."""
+def finish(files: ReportFiles, scores: Mapping[str, Scores], by_name: bool = False) -> Reports:
+    """Write the files, and return the reports. `by_name` stores even one under its name."""
     reports = {name: _plain(one.report) for name, one in scores.items()}
     if len({(report["n_gt_dets"], report["match_method"]) for report in reports.values()}) > 1:
         log.warning("These were scored on different parts of the truth, or matched differently.")
     with ExitStack() as drafts:
         if files.save_metrics:
-            text = json.dumps(_stored(reports) if is_single else reports, indent=2) + "\n"
+            text = json.dumps(reports if by_name else _stored(reports), indent=2) + "\n"
             drafts.enter_context(replacing(files.save_metrics)).write_text(text, encoding="utf-8")
         if files.events:
             events = {name: one.events for name, one in scores.items()}
