@@ -3,7 +3,8 @@
 python recipes/options_page.py > docs/options.md
 """
 
-from earmark.job import PredictJob, ScoringJob
+from earmark.job import PredictJob
+from earmark.scoring.job import CompareJob, ScoringJob
 from earmark.tracking.mot.params import MOTParams
 from earmark.tracking.registry import TRACKERS
 
@@ -38,9 +39,14 @@ def table(columns, rows):
 
 def sections():
     yield INTRODUCTION
-    for command, job in (("predict and track", PredictJob), ("eval-tracking", ScoringJob)):
+    commands = {
+        "predict and track": PredictJob.tables,
+        "eval-tracking": ScoringJob.tables,
+        "compare, beside the Matching options above": CompareJob.tables[:1],
+    }
+    for command, tables in commands.items():
         yield f"## {command}"
-        for group in job.tables:
+        for group in tables:
             rows = [
                 [
                     ", ".join(f"`{flag}`" for flag in group.flags(name)),

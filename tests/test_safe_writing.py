@@ -35,10 +35,10 @@ def test_replacing_the_input_needs_overwrite(make_link):
 def test_predictions_may_be_replaced_but_not_a_persons_work():
     retrack(output="truth.slp")
     save(labels([[labelled(0)]]), "labelled.slp")
-    Path("notes.txt").write_text("my notes")
+    Path("notes.md").write_text("my notes")
     before = files()
     assert "a person made" in retrack(output="labelled.slp", expect=2)
-    assert "not a readable labels file" in retrack(output="notes.txt", expect=2)
+    assert "not a readable labels file" in retrack(output="notes.md", expect=2)
     assert files() == before
     retrack("in.slp", "--overwrite", output="labelled.slp")
     assert len(poses("labelled.slp")) == 80

@@ -7,11 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from earmark.compare import compare_trackers as compare_trackers
     from earmark.detections import Detections as Detections
     from earmark.errors import EarmarkError as EarmarkError
     from earmark.memory import apply_tracking as apply_tracking
     from earmark.pipeline import predict as predict
-    from earmark.scoring import eval_tracking as eval_tracking
+    from earmark.scoring.files import eval_tracking as eval_tracking
     from earmark.tracking.config import TrackerConfig as TrackerConfig
     from earmark.tracking.mot.base import BaseMOTTracker as BaseMOTTracker
     from earmark.tracking.mot.base import build_mot_tracker as build_mot_tracker
@@ -28,11 +29,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "compare_trackers": "compare",
     "Detections": "detections",
     "EarmarkError": "errors",
     "apply_tracking": "memory",
     "predict": "pipeline",
-    "eval_tracking": "scoring",
+    "eval_tracking": "scoring.files",
     "TrackerConfig": "tracking.config",
     "BaseMOTTracker": "tracking.mot.base",
     "build_mot_tracker": "tracking.mot.base",

@@ -34,6 +34,7 @@ class Option:
     required: bool = False
     many: bool = False  # may be repeated; the value is a tuple
     flags: tuple[str, ...] = ()  # spellings on the command line, if not just --name
+    negative: str = ""  # a spelling of its --no- form, beside that one
     trackers: tuple[str, ...] = ()  # the trackers that read it, if not all
 
     @property
@@ -57,7 +58,7 @@ class Option:
 
     def convert(self, label: str, value: Any) -> Any:
         """`value` as this option's type. None means the default. Errors call it `label`."""
-        if value is None:
+        if value is None or (self.many and value in ([], ())):
             if self.required:
                 raise UsageError(f"{label} is missing. {self.help}")
             return self.default
@@ -69,7 +70,8 @@ class Option:
         except UsageError:
             raise
         except (KeyError, TypeError, ValueError, OverflowError):
-            raise UsageError(f"{label} takes {self.expected}, not {value!r}.") from None
+            shown = items[0] if self.many and len(items) == 1 else value
+            raise UsageError(f"{label} takes {self.expected}, not {shown!r}.") from None
 
     def _scalar(self, value: Any) -> Any:
         if self.kind is Path:

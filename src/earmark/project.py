@@ -1,13 +1,17 @@
 """A labels file, or sleap-io's `Labels`, as tracking and evaluation see it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from earmark.arrays import Ints
+from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
 
 POSE, MASK = "pose", "mask"  # the carriers: the two kinds of detection that can hold a track
+
+# In the place of a track: a true box that is not scored, and that excuses no prediction.
+UNSCORED = -2
 
 
 class Video(NamedTuple):
@@ -20,6 +24,8 @@ class Video(NamedTuple):
     detections: Detections  # the poses. Their `ids` are rows of the file's instance table.
     masks: Detections  # their `ids` are rows of its mask table
     mask_poses: Ints  # for each mask, the row of `detections` that it is linked to, or -1
+    # If `detections` has no nodes: reads the node names and the points of the poses with given ids.
+    read_points: Callable[[Ints], tuple[list[str], Floats]] | None = None
 
     def on(self, carrier: str) -> Detections:
         return self.masks if carrier == MASK else self.detections
@@ -33,6 +39,7 @@ class Project:
     videos: list[Video]
     track_names: list[str]
     provenance: dict[str, Any]
+    is_text: bool = False  # MOTChallenge text: boxes, as two corners, of one unnamed video
 
 
 def aligned_nodes(skeletons: list[list[str]]) -> tuple[list[str], list[list[int]]]:

@@ -35,6 +35,11 @@ class Masks(NamedTuple):
         )
 
 
+def no_masks() -> Masks:
+    pairs = np.zeros((0, 2), np.int64)
+    return Masks(pairs, pairs, np.zeros(0, np.uint32), np.zeros((0, 4)))
+
+
 def extents(masks: Masks) -> Floats:
     """(rows, 4): each mask's box on the image, around the whole of its pixels. NaN if empty."""
     found = np.empty((len(masks.shapes), 4))

@@ -1,5 +1,6 @@
 """Reading a labels file into `Detections`. Every index in the file is checked before it is used."""
 
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +22,8 @@ from earmark.project import Project, Video, aligned_nodes
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
 
 
-def read_slp(path: Path, with_vectors: bool = True) -> Project:
+def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) -> Project:
+    """Without points, the poses have no nodes, and each video's `read_points` fetches them."""
     with opened(path) as file:
         version = float(file["metadata"].attrs["format_id"])
         if version >= tables.UNREADABLE:
@@ -34,14 +36,16 @@ def read_slp(path: Path, with_vectors: bool = True) -> Project:
         if "provenance_json" in file:
             provenance = tables.read_json(file["provenance_json"][()])
         vectors = read_vectors(file) if with_vectors else NO_VECTORS
-        posed = list(_read_poses(file, _skeletons(metadata), names, version, vectors))
+        skeletons = _skeletons(metadata)
+        posed = list(_read_poses(file, skeletons, names, vectors, with_points))
+        later = None if with_points else functools.partial(_read_points, path, skeletons)
         masked = read_masks(file, [poses.frames for *_, poses in posed], names, vectors)
         videos = []
         for (source, node_names, poses), (masks, links) in zip(posed, masked, strict=True):
             if len(masks.frames) > len(poses.frames):  # masks need no row in the frame table
                 poses = poses.replace(frames=masks.frames)
             links = positions(links, poses.ids) if len(links) else links
-            videos.append(Video(*source, node_names, poses, masks, links))
+            videos.append(Video(*source, node_names, poses, masks, links, later))
         return Project(path, videos, names, dict(provenance))
 
 
@@ -57,12 +61,13 @@ def _read_poses(
     file: h5py.File,
     skeletons: list[list[str]],
     track_names: list[str],
-    version: float,
     vectors: Vectors,
+    with_points: bool,
 ) -> Iterator[tuple[tuple[str, str, str], list[str], Detections]]:
     """For each video: its `_source`, its node names and its poses."""
     frames, table = tables.read_table(file, "frames"), tables.read_table(file, "instances")
-    points = {kind: tables.read_table(file, name) for kind, name in tables.POINT_TABLES.items()}
+    read = tables.read_table if with_points else tables.StoredTable
+    points = {kind: read(file, name) for kind, name in tables.POINT_TABLES.items()}
     frame_idx = indices(frames, "frame_idx", MAX_INDEX)
     starts = indices(frames, "instance_id_start", len(table) + 1)
     stops = indices(frames, "instance_id_end", len(table) + 1)
@@ -81,9 +86,7 @@ def _read_poses(
         chosen = chosen[np.argsort(frame_idx[chosen], kind="stable")]
         rows = spans(starts[chosen], stops[chosen])
         instances = table.take(rows)
-        node_names, xy, point_scores = _poses(instances, points, skeletons)
-        if version < tables.PIXEL_CENTRES:
-            xy -= 0.5
+        node_names, xy, point_scores = _poses(file, instances, points, skeletons, with_points)
         detections = Detections(
             np.repeat(frame_idx[chosen], (stops - starts)[chosen]),
             xy,
@@ -98,6 +101,14 @@ def _read_poses(
             vectors=vectors.of(tables.POSE_OWNER, rows),
         )
         yield source, node_names, detections
+
+
+def _read_points(path: Path, skeletons: list[list[str]], ids: Ints) -> tuple[list[str], Floats]:
+    with opened(path) as file:
+        points = {
+            kind: tables.StoredTable(file, name) for kind, name in tables.POINT_TABLES.items()
+        }
+        return _poses(file, tables.StoredTable(file, "instances").take(ids), points, skeletons)[:2]
 
 
 def _source(file: h5py.File, video: dict[str, Any]) -> tuple[str, str, str]:
@@ -125,7 +136,11 @@ def _video_indices(ids: Ints, datasets: list[str]) -> Ints:
 
 
 def _poses(
-    instances: Records, points: dict[int, Records], skeletons: list[list[str]]
+    file: h5py.File,
+    instances: Records,
+    points: dict[int, Records],
+    skeletons: list[list[str]],
+    with_points: bool = True,
 ) -> tuple[list[str], Floats, Floats]:
     """Node names, coordinates and scores. Nodes of different skeletons line up by name."""
     kinds = indices(instances, "instance_type", len(points))
@@ -139,6 +154,8 @@ def _poses(
         raise ValueError("an instance has more or fewer points than its skeleton has nodes")
     if (stops > np.array([len(points[kind]) for kind in range(len(points))])[kinds]).any():
         raise ValueError("an instance refers to points that are not there")
+    if not with_points:
+        return nodes, np.zeros((len(instances), 0, 2)), np.zeros((len(instances), 0))
 
     xy = np.full((len(instances), len(nodes), 2), np.nan)
     scores = np.full(xy.shape[:2], np.nan)
@@ -157,4 +174,6 @@ def _poses(
                 xy[place] = found
                 if kind == tables.PREDICTED:
                     scores[place] = block["score"]
+    if float(file["metadata"].attrs["format_id"]) < tables.PIXEL_CENTRES:
+        xy -= 0.5
     return nodes, xy, scores

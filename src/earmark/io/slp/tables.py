@@ -6,6 +6,7 @@ SLEAP and sleap-io store compound rows. sleap-io.js stores a matrix, and names i
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ UNREADABLE = 3.0  # reserved by sleap-io for another layout
 MAX_INDEX = 2**53  # frame numbers pass through floating point
 
 _OVERHEAD_BYTES = 2**20  # for the metadata, and what HDF5 needs for itself
+_SPARE_ROWS = 4096  # reading this many in vain costs about what another read does
 
 
 def edit(path: Path, growth: int) -> h5py.File:
@@ -64,13 +66,31 @@ def edit(path: Path, growth: int) -> h5py.File:
     return h5py.File(path, "r+")
 
 
-def read_table(file: h5py.File, name: str) -> Records:
+def read_table(file: h5py.File, name: str, part: slice | tuple[()] = ()) -> Records:
     dataset = file[name]
-    rows = dataset[()]
+    rows = dataset[part]
     if rows.dtype.names:
         return rows
     names = json.loads(dataset.attrs["field_names"])
     return recfunctions.unstructured_to_structured(rows.reshape(-1, len(names)), names=names)
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """A table that stays in its file, and gives rows as an array's `take` does."""
+
+    file: h5py.File
+    name: str
+
+    def __len__(self) -> int:
+        return len(self.file[self.name])
+
+    def take(self, rows: Ints) -> Records:
+        """There must be some. Rows that lie close together are read in one piece."""
+        first, last = rows.min(), rows.max()
+        if len(rows) > 1 and last - first > 4 * rows.size + _SPARE_ROWS:
+            return np.concatenate([self.take(half) for half in np.array_split(rows, 2)])
+        return read_table(self.file, self.name, slice(first, last + 1)).take(rows - first)
 
 
 def indices(table: Records, column: str, stop: int, low: int = 0) -> Ints:
