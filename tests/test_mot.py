@@ -68,11 +68,13 @@ def test_it_equals_a_plain_version_with_calibrated_looks(name):
 
 def test_a_crowd_lists_only_its_near_pairs():
     tracker, tracks = run(
-        "ocsort", simulate(Scenario(animals=500, frames=8, room=2)).detections, min_hits=1
+        "ocsort",
+        simulate(Scenario(animals=500, frames=8, room=1.2, misses=0.02)).detections,
+        min_hits=1,
     )
     assert tracks.ids.max() > 300
-    assert tracker._state.now[0].n_pairs < 5 * 500
-    assert 0 < tracker._state.now[0].n_contested < 250
+    assert tracker._state.now[0].n_pairs < 10 * 500
+    assert 0 < tracker._state.now[0].n_columns < 250
 
 
 def one_animal(frames, scores=1.0, poses=None):

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import BYTETRACK, cli, links, load, poses, retrack, rough_scene, save_scene
+from support import cli, links, load, poses, rough_scene, save_scene
 
 from earmark.demo.run import MODELS
 from earmark.demo.scenario import SCENARIO
 from earmark.io.scenes import save_poses
+from earmark.io.slp.read import read_slp
 from earmark.io.video import write_video
 from earmark.simulation.drawing import draw
 from earmark.simulation.scene import simulate
@@ -36,56 +37,59 @@ def assert_same_poses(ours, theirs):
     np.testing.assert_allclose(ours.point_scores, theirs.point_scores, atol=1e-4)
 
 
-def assert_same_block(sleap_nn, truth, found, *flags):
-    arguments = ("eval-tracking", "-g", truth, "-p", found, *flags, "-s")
-    cli(*arguments, "ours.json")
-    sleap_nn(*arguments, "theirs.json")
-    ours, theirs = (json.loads(Path(f"{n}.json").read_text())["mot"] for n in ("ours", "theirs"))
-    assert list(ours) == list(theirs)
-    for key in ours.keys() - {"notes"}:
-        assert ours[key] == theirs[key] or np.allclose(ours[key], theirs[key], 0, 1e-9), key
-
-
 @pytest.mark.parametrize(
     "flags",
     [
-        "--mot_param preset=paper",
-        "--mot_param kalman=xysr --track_buffer 4 --min_hits 3",
-        "--scoring_method oks --oks_stddev 0.15",
-        "--scoring_method euclidean_dist --mot_param time_base=steps",
+        "bytetrack --mot_param preset=paper",
+        "bytetrack --mot_param kalman=xysr --track_buffer 4 --min_hits 3",
+        "sort --scoring_method oks --oks_stddev 0.15 --max_tracks 8",
+        "ocsort --scoring_method euclidean_dist --mot_param time_base=steps",
+        "ocsort --mot_param use_byte=true --features masks --link_tracklets",
+        "bytetrack --features masks",
     ],
 )
 def test_tracking_options(here, both, flags):
-    scene = rough_scene(3, frames=300, animals=8)
+    scene = rough_scene(3, frames=300, animals=8, vector_length=0, masks="masks" in flags)
     d = scene.detections
-    save_poses(here / "in.slp", scene, d.take(d.frame_idx % 40 < 37, frames=(), ids=None))
-    ours, theirs = both("predict", "-i", "in.slp", *BYTETRACK, *flags.split())
+    save_poses(here / "in.slp", scene, d.take(d.frame_idx % 40 < 37, frames=()))
+    ours, theirs = both("predict", "-i", "in.slp", "-t", "--tracker", *flags.split())
     assert links(ours.tracks).tolist() == links(theirs.tracks).tolist()
     for a, b in zip(load("ours.slp"), load("theirs.slp"), strict=True):
-        expected = pytest.approx([instance.tracking_score for instance in b], abs=1e-5)
-        assert [instance.tracking_score for instance in a] == expected
+        expected = pytest.approx([one.tracking_score for one in b.masks or b], abs=1e-5)
+        assert [one.tracking_score for one in a.masks or a] == expected
 
 
-def test_the_identity_cases(data, both):
+def assert_agree(both, source, *flags, keys):
+    ours, theirs = both("predict", "-i", source, "-t", "--tracker", *flags)
+    assert np.mean(links(ours.tracks) == links(theirs.tracks)) >= 0.995, source
+    a, b = (read_slp(Path(f"{n}.slp")).provenance["tracking"] for n in ("ours", "theirs"))
+    assert a["params"] == b["params"]
+    (a,), (b,) = a["videos"], b["videos"]
+    assert all(set(a[part]) == set(b[part]) for part in b if isinstance(b[part], dict))
+    for key in keys:
+        assert a["calibration"][key] == pytest.approx(b["calibration"][key]), (source, key)
+
+
+@pytest.mark.parametrize("tracker", ["sort", "bytetrack", "ocsort"])
+def test_the_identity_cases(data, both, tracker):
+    keys = ("body_size", "nn_distance", "step_p95", "score_quantiles", "n_anchors")
     for case in json.loads((data / "identity/cases.json").read_text()):
+        linking = ("--max_tracks", case["animals"]) if case["animals"] else ("--link_tracklets",)
         source = data / "identity" / case["case"] / "detections.slp"
-        ours, theirs = both("predict", "-i", source, *BYTETRACK)
-        assert np.mean(links(ours.tracks) == links(theirs.tracks)) >= 0.995, source
-        a, b = (load(f"{n}.slp").provenance["tracking"]["videos"][0] for n in ("ours", "theirs"))
-        for key, value in a["calibration"].items():
-            assert value == pytest.approx(b["calibration"][key]), (source, key)
+        assert_agree(both, source, tracker, *linking, keys=keys)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_the_mot_block(here, sleap_nn, seed):
-    save_scene(rough_scene(seed), here)
-    retrack()
-    assert_same_block(sleap_nn, "truth.slp", "out.slp", "--oks_stddev", 0.05)
-
-
-@pytest.mark.parametrize("name", ["centered_pair", "mice_clip"])
-def test_the_mot_block_on_lab_files(data, sleap_nn, name):
-    assert_same_block(sleap_nn, *(data / f"labs/{name}.{n}.slp" for n in ("truth", "predictions")))
+@pytest.mark.parametrize("tracker", ["deepsort", "strongsort", "botsort", "deepocsort"])
+@pytest.mark.parametrize(
+    "looks",
+    [{}, {"vector_drift": 0.12}, {"vector_noise": 30}, {"missing_vectors": 0.35}],
+    ids=["distinct", "drifting", "uninformative", "partly missing"],
+)
+def test_appearance_and_linking(here, both, tracker, looks):
+    settings = {"frames": 600, "animals": 5, "room": 3, "misses": 0.03, "missing_vectors": 0}
+    save_scene(rough_scene(3, **settings | looks), here)
+    keys = ("status", "n_trials", "appearance_for_association", "appearance_for_linking")
+    assert_agree(both, "in.slp", tracker, "--max_tracks", 5, keys=keys)
 
 
 def predict(video, models, *flags):

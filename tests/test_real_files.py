@@ -1,10 +1,13 @@
 """Other people's files. These tests need EARMARK_DATA."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import cli, contents, load, poses, retrack
+
+from earmark.io.slp.read import read_slp
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -26,10 +29,22 @@ def test_lab_files_lose_nothing(data):
                 assert not a.track or a.track in shared or b.track.name == a.track.name
 
 
-def test_awkward_files_give_the_right_tracks(data):
+def test_real_masks_track_as_they_were_proofread(data):
+    source = data / "labs/flies.masks.slp"
+    assert "2,700 masks" in retrack(source, "--overwrite_user_tracks")
+    before, after = (read_slp(path).videos[0] for path in (source, Path("out.slp")))
+    assert len(set(zip(before.masks.tracks, after.masks.tracks, strict=True))) == 2
+    assert after.detections.tracks[after.mask_poses].tolist() == after.masks.tracks.tolist()
+
+
+@pytest.mark.parametrize(
+    "flags", ["bytetrack", "bytetrack --max_tracks 2", "ocsort --max_tracks 2"]
+)
+def test_awkward_files_give_the_right_tracks(data, flags):
     for case in json.loads((data / "awkward/cases.json").read_text()):
         path = data / "awkward" / case["file"]
-        retrack(path, "--overwrite", expect=int(case["expect"] == "refused"))
+        command = ("track", "-i", path, "-o", "out.slp", "--overwrite", "--tracker", *flags.split())
+        cli(*command, expect=int(case["expect"] == "refused"))
         if case["expect"] == "refused":
             continue
         assert contents("out.slp") == contents(path), path

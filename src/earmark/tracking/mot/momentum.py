@@ -85,8 +85,8 @@ def _solve_the_rest(state: State) -> bool:
     for index in range(now.n_detections):
         if detections[index].place != _SETTLED:
             detections[index].place, n_detections = n_detections, n_detections + 1
-    now.n_contested = max(n_tracks, n_detections)
-    if now.n_contested > len(solver.costs):
+    now.n_rows, now.n_columns = min(n_tracks, n_detections), max(n_tracks, n_detections)
+    if now.n_rows > solver.costs.shape[0] or now.n_columns > solver.costs.shape[1]:
         return False
 
     is_flipped = n_tracks > n_detections  # the solver wants no more rows than columns
@@ -99,7 +99,7 @@ def _solve_the_rest(state: State) -> bool:
         cell = _cell(state, pairs[index].left, pairs[index].right, is_flipped)
         if _SETTLED not in cell:
             solver.costs[cell] = -state.notes[index].value
-    assign(solver, min(n_tracks, n_detections), now.n_contested)
+    assign(solver, now.n_rows, now.n_columns)
     for index in range(now.n_pairs):
         cell = _cell(state, pairs[index].left, pairs[index].right, is_flipped)
         is_left = state.notes[index].is_admissible and _SETTLED not in cell

@@ -90,8 +90,8 @@ class MOTParams(OptionTable):
     min_hits: int = option(
         int,
         3,
-        "How many detections in a row confirm a new track. For sort, ocsort and deepocsort, "
-        "one more.",
+        "How many detections in a row confirm a new track. sort, ocsort and deepocsort do not "
+        "count the first.",
         low=1,
         high=_MAX_STEPS,
     )

@@ -52,7 +52,8 @@ NOW = np.dtype(
         ("n_detections", "i8"),
         ("n_tracks", "i8"),
         ("n_pairs", "i8"),
-        ("n_contested", "i8"),  # the side of the matrix that OC-SORT last needed
+        ("n_rows", "i8"),  # of the matrix that OC-SORT last needed
+        ("n_columns", "i8"),
         ("n_born", "i8"),
         ("n_confirmed", "i8"),
     ]
@@ -146,11 +147,13 @@ class State(NamedTuple):
     def with_room(self, detections: int) -> "State":
         """Large enough for a frame of that many detections, and for what was last counted."""
         now = self.now[0]
-        count, side = now["n_tracks"] + detections, now["n_contested"]
+        count, shape = now["n_tracks"] + detections, (now["n_rows"], now["n_columns"])
         tracks = enlarged(self.tracks, count)
         tracks["slot"][len(self.tracks) :] = np.arange(len(self.tracks), len(tracks))
         matcher = self.matcher.with_room(now["n_pairs"], 2 * count, detections)
-        is_wide_enough = len(self.hungarian.costs) >= side
+        hungarian, room = self.hungarian, self.hungarian.costs.shape
+        if shape[0] > room[0] or shape[1] > room[1]:
+            hungarian = new_hungarian(max(2 * shape[0], room[0]), max(2 * shape[1], room[1]))
         return self._replace(
             tracks=tracks,
             poses=enlarged(self.poses, count),
@@ -162,7 +165,7 @@ class State(NamedTuple):
             grid=self.grid if len(self.grid.members) >= detections else new_grid(detections),
             matcher=matcher,
             notes=enlarged(self.notes, now["n_pairs"]),
-            hungarian=self.hungarian if is_wide_enough else new_hungarian(2 * side, 2 * side),
+            hungarian=hungarian,
         )
 
     def with_widths(self, n_nodes: int, vector_length: int) -> "State":
