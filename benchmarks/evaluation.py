@@ -1,31 +1,26 @@
 """Scoring: whole processes beside sleap-nn, and the metrics alone beside motrics."""
 
-import os
-
 import numpy as np
-from measure import EARMARK, call, header, process, row, side_by_side
+from measure import COLUMNS, EARMARK, call, header, process, row, side_by_side
+from scenes import recording
 
 import earmark
 from earmark.evaluation import box_sequence, score_sequences
 from earmark.io.scenes import save_poses
-from earmark.simulation.scene import Scenario, simulate
-
-SEED = int(os.environ.get("EARMARK_SEED", 100))
-FAULTS = {"hiding": 0.01, "misses": 0.01, "missing_nodes": 0.03, "merges": 0.3}
 
 
 def evaluation(folder):
     truth, tracked = folder / "truth.slp", folder / "tracked.slp"
     command = ("eval-tracking", "-g", truth, "-p", tracked)
-    header("Whole process", "earmark", "sleap-nn", "Speed-up")
+    header(*COLUMNS)
     for frames, animals in ((18_000, 4), (200, 100)):
-        scene, found = recording(frames, animals)
+        scene, found = tracked_recording(frames, animals)
         save_poses(truth, scene, scene.truth)
         save_poses(tracked, scene, found)
         side_by_side(f"Score {frames:,} frames of {animals}", *command)
 
     # The same 200 frames over and over, each time with new tracks.
-    scene, found = recording(200, 4)
+    scene, found = tracked_recording(200, 4)
     save_poses(truth, scene, repeated(scene.truth, 5_000, new_tracks=False))
     save_poses(tracked, scene, found := repeated(found, 5_000, new_tracks=True))
     job = f"Score 1,000,000 frames of 4, on {len(found.track_names):,} tracks"
@@ -33,15 +28,15 @@ def evaluation(folder):
 
     header("Frames a second", "earmark", "motrics", "Speed-up")
     for frames, animals in ((18_000, 4), (1_000, 100), (20, 2_000)):
-        scene, found = recording(frames, animals)
+        scene, found = tracked_recording(frames, animals)
         ours, theirs = race(scene.truth, found.take(found.tracks >= 0))
         speeds = (f"{frames / seconds:,.0f}" for seconds in (ours, theirs))
         row(f"{animals:,} animals", *speeds, f"{theirs / ours:.1f}x")
 
 
-def recording(frames, animals):
+def tracked_recording(frames, animals):
     """A scene, and its detections as ByteTrack tracks them."""
-    scene = simulate(Scenario(frames=frames, animals=animals, nodes=13, **FAULTS), SEED)
+    scene = recording(frames, animals)
     ids = earmark.track_detections(scene.detections, earmark.TrackerConfig(tracker="bytetrack")).ids
     return scene, scene.detections.replace(tracks=ids, track_names=numbered(ids))
 

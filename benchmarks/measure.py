@@ -7,6 +7,7 @@ import time
 from typing import NamedTuple
 
 EARMARK = (sys.executable, "-m", "earmark")
+COLUMNS = ("Whole process", "earmark", "sleap-nn", "Speed-up")
 SLEAP_NN = os.environ.get("EARMARK_SLEAP_NN")
 
 # A child starts with its parent's peak memory, so a small process stands between the two.
