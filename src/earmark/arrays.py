@@ -45,6 +45,13 @@ def positions(wanted: Ints, among: Ints) -> Ints:
     return np.where(among[found] == wanted, found, -1)
 
 
+def quantiles(values: Floats, *shares: float) -> list[float]:
+    """As NumPy's, which takes several times as long. Empty if there are no `values`."""
+    ordered, last = np.sort(values), len(values) - 1
+    ends = [(ordered[int(s * last) :][:2], s * last % 1) for s in shares if len(values)]
+    return [float(pair[0] + share * (pair[-1] - pair[0])) for pair, share in ends]
+
+
 def groups(keys: Ints, count: int) -> list[Ints]:
     """For each key from 0 to `count - 1`, the rows that hold it, in order."""
     order = np.argsort(keys, kind="stable")

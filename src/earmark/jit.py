@@ -21,13 +21,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"forceinline": True}  # a call would copy every array's header
 _PACKAGES_WITH_KERNELS = ("evaluation", "geometry", "simulation", "tracking")
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep its machine code on disk."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT and (folder := _cache_folder()):
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
@@ -39,13 +40,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
-    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(**_HELPER_OPTIONS)(function)
 
 
 def summing_helper(function: Function) -> Function:
     """A `helper` whose sums may be taken in any order, and so several terms at a time."""
-    options = _OPTIONS | {"fastmath": {"reassoc", "contract"}}
-    return register_jitable(no_cfunc_wrapper=True, **options)(function)
+    return register_jitable(fastmath={"reassoc", "contract"}, **_HELPER_OPTIONS)(function)
 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
@@ -68,7 +68,8 @@ def _cache_folder() -> Path | None:
 
     Numba's own key covers only a kernel's file, so it would miss a change in a helper elsewhere.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {_OPTIONS}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest.update(Path(__file__).read_bytes())
     for package in _PACKAGES_WITH_KERNELS:
         for source in sorted((Path(__file__).parent / package).rglob("*.py")):
             digest.update(source.read_bytes())

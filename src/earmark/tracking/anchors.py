@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, Ints, Records, records
+from earmark.arrays import Bools, Floats, Ints, Records, quantiles, records
 from earmark.detections import Detections
 from earmark.geometry import boxes
 from earmark.geometry.boxes import Box
@@ -36,8 +36,7 @@ def survey(detections: Detections, steps: Ints) -> Survey:
     grid, extents = new_grid(most), np.empty((rows, 4))
     nearest, is_duplicate = np.full(rows, np.inf), np.zeros(rows, bool)
     _find_neighbours(grid, offsets, detections.boxes, extents, nearest, is_duplicate)
-    nearest = nearest[nearest < np.inf]
-    spacing = float(np.median(nearest, overwrite_input=True)) if len(nearest) else None
+    (spacing,) = quantiles(nearest[nearest < np.inf], 0.5) or (None,)
 
     anchor, stride = np.arange(rows), np.full(rows, np.nan)
     ahead, behind = records(most, _CANDIDATES), records(most, _CANDIDATES)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints
+from earmark.arrays import Floats, Ints, quantiles
 from earmark.detections import Detections
 from earmark.tracking.anchors import survey
 from earmark.tracking.appearance.gates import Gates, Memory, measure_gates
@@ -68,7 +68,7 @@ def calibrate(
     spacing, strides, anchors = survey(detections, times)
     if memory:
         gates = measure_gates(detections, times[detections.frame_positions], anchors, memory)
-    step_p95, step_p99 = _quantiles(strides, (0.95, 0.99)) or (None, None)
+    step_p95, step_p99 = quantiles(strides, 0.95, 0.99) or (None, None)
     source = "override"
     if body_size is None:
         body_size, source = _body_size(detections, step_p99, spacing)
@@ -87,7 +87,7 @@ def calibrate(
         nn_distance=body_size if spacing is None else spacing,
         step_p95=step_p95,
         step_p99=step_p99,
-        score_quantiles=_quantiles(scores, _SCORE_QUANTILES),
+        score_quantiles=quantiles(scores, *_SCORE_QUANTILES),
         n_anchors=int((anchors == np.arange(len(anchors))).sum()),
         gates=gates,
     )
@@ -137,12 +137,8 @@ def _body_size(
     width, height = np.maximum(right - left, 1), np.maximum(bottom - top, 1)
     diagonals = np.sqrt(width * width + height * height)[detections.n_visible >= 2]
     if len(diagonals):
-        return float(np.median(diagonals, overwrite_input=True)), "measured"
+        return quantiles(diagonals, 0.5)[0], "measured"
     if step_p99 is not None:
         size = max(_STRIDES_PER_BODY * step_p99, _SMALLEST_BODY)
         return size if spacing is None else min(size, spacing), "motion"
     return (_DEFAULT_BODY, "default") if spacing is None else (spacing, "nn_distance")
-
-
-def _quantiles(values: Floats, shares: tuple[float, ...]) -> list[float]:
-    return np.quantile(values, shares).tolist() if len(values) else []

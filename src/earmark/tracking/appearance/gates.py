@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, Singles
+from earmark.arrays import Floats, Ints, Singles, quantiles
 from earmark.detections import Detections
 from earmark.geometry import boxes
 from earmark.geometry.vectors import cosine
@@ -100,12 +100,12 @@ def measure_gates(detections: Detections, steps: Ints, anchors: Ints, memory: Me
         status="ok",
         n_trials=len(starts),
         assoc_rank1=rank1,
-        m_assoc=max(_LEAST_ASSOCIATION_MARGIN, float(np.quantile(leads, 0.1))),
-        ema_cos_gate=float(np.quantile(rivals, 0.95)),
-        gallery_cos_gate=float(np.quantile(np.delete(best, starts), 0.95)),
-        mu_pos=float(np.median(average[starts])),
-        mu_neg=float(np.median(rivals)),
-        neg_collision_rate=_collision_rate(d, float(np.quantile(newest[starts], 0.05))),
+        m_assoc=max(_LEAST_ASSOCIATION_MARGIN, quantiles(leads, 0.1)[0]),
+        ema_cos_gate=quantiles(rivals, 0.95)[0],
+        gallery_cos_gate=quantiles(np.delete(best, starts), 0.95)[0],
+        mu_pos=quantiles(average[starts], 0.5)[0],
+        mu_neg=quantiles(rivals, 0.5)[0],
+        neg_collision_rate=_collision_rate(d, quantiles(newest[starts], 0.05)[0]),
         appearance_for_association=rank1 >= _LEAST_RANK1,
         **_link_gates(anchored, max(memory.track_buffer, 1)),
     )
@@ -136,7 +136,7 @@ def _link_gates(anchored: trials.Anchored, gap: int) -> dict[str, Any]:
 
 def _link_gate(scores: Floats, starts: Ints) -> tuple[float, float | None, float | None]:
     """The threshold, the least margin that is precise enough, and the recall with those."""
-    threshold = float(np.quantile(np.delete(scores, starts), 0.99))
+    threshold = quantiles(np.delete(scores, starts), 0.99)[0]
     best, counts = np.maximum.reduceat(scores, starts), np.diff(starts, append=len(scores))
     tops = np.flatnonzero(scores == best.repeat(counts))
     leads = best - _best_without(scores, starts, tops[np.searchsorted(tops, starts)])

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from earmark.arrays import Ints
 from earmark.detections import NO_TRACK, Detections, joined
 from earmark.errors import InputError, UsageError
 from earmark.objects import Frames, tabulate
@@ -51,7 +52,9 @@ class BaseMOTTracker:
         if carrier not in (POSE, MASK):
             raise UsageError(f"carrier takes {POSE} or {MASK}, not {carrier!r}.")
         self.params, self.carrier, self.n_nodes = params, carrier, n_nodes or 0
-        self._held: list[tuple[Detections, Sheet]]  # all that was tracked, if it is to be linked
+        self._held: list[
+            tuple[Detections, Ints, Sheet]
+        ]  # all that was tracked, if it is to be linked
         self._reset()
         self._settle(calibrate(_NOTHING, time_base=params.time_base, body_size=params.body_size))
 
@@ -87,13 +90,18 @@ class BaseMOTTracker:
         if held:
             from earmark.tracking.linking.run import link_tracks
 
-            tables, sheets = zip(*held, strict=True)
-            d, order, back = left_to_right(joined(tables))
-            columns = zip(*(sheet.tracks for sheet in sheets), strict=True)
-            tracks = Tracks(*(np.concatenate(column)[order] for column in columns))
+            tables, backs, sheets = zip(*held, strict=True)
+            starts = np.cumsum([0, *map(len, tables)])
+            back = np.concatenate(
+                [rows + start for rows, start in zip(backs, starts, strict=False)]
+            )
+            tracks = Tracks(np.empty(len(back), np.int64), np.empty(len(back)))
+            tracks.ids[back], tracks.scores[back] = (
+                np.concatenate(column) for column in zip(*(s.tracks for s in sheets), strict=True)
+            )
             calibration = self.settings.calibration if self._is_prepared else None
-            (ids, scores), self._linking = link_tracks(d, tracks, self.params, calibration)
-            self._ledger.rewrite(sheets, Tracks(ids[back], scores[back]))
+            linked, self._linking = link_tracks(joined(tables), tracks, self.params, calibration)
+            self._ledger.rewrite(sheets, Tracks(linked.ids[back], linked.scores[back]))
 
     def record(self) -> dict[str, Any]:
         """What was settled for this video, for the provenance."""
@@ -140,14 +148,11 @@ class BaseMOTTracker:
         if self._is_final:
             raise UsageError("This tracker is finalized. Call prepare() to start another video.")
         self._note_shape(detections)
-        detections = self._in_time(detections)
-        if len(detections.frames) == 1 and (self.params.links or not self._is_prepared):
-            detections = detections.replace()  # it is kept, and a live loop may reuse its arrays
+        d, _, back = left_to_right(self._in_time(detections))  # a copy: a loop may reuse its arrays
         if not self._is_prepared and self._n_filled < _LESSONS[-1]:
-            self._learn(detections)
+            self._learn(d)
         elif self.settings.n_nodes != self.n_nodes:  # it was prepared on empty frames
             self._settle(self.settings.calibration)
-        d, _, back = left_to_right(detections)
         batch = self._batch(d)
         done, total, most = 0, len(d.frames), d.largest_frame
         while done < total:
@@ -158,9 +163,9 @@ class BaseMOTTracker:
 
         sheet = Sheet(Tracks(batch.numbers[back], batch.similarities[back]), objects)
         live = self._state.tracks[: self._state.now[0]["n_tracks"]]
-        self._ledger.enter(sheet, batch.serials[back], live)
+        self._ledger.enter(sheet, batch.serials[back], batch.confirms[back], live["serial"])
         if self.params.links:
-            self._held.append((detections, sheet))
+            self._held.append((d, back, sheet))
         return sheet.tracks
 
     def _batch(self, d: Detections) -> Batch:
@@ -183,6 +188,7 @@ class BaseMOTTracker:
             serials=np.full(len(d), NO_TRACK),
             numbers=np.full(len(d), NO_TRACK),
             similarities=np.zeros(len(d)),
+            confirms=np.zeros(len(d), bool),
         )
 
 

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from earmark.arrays import Ints, Records
+from earmark.arrays import Bools, Ints
 from earmark.detections import NO_TRACK
 from earmark.objects import new_track
 from earmark.tracking.result import Tracks
@@ -27,23 +27,19 @@ class Ledger:
         self._waiting: dict[int, list[tuple[Sheet, int, float]]] = defaultdict(list)
         self._tracks: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
-    def enter(self, sheet: Sheet, serials: Ints, live: Records) -> None:
-        """`sheet` has the numbers and similarities of a `Batch`, and `live` the tracks after it."""
-        (ids, scores), confirmed = sheet.tracks, {}
+    def enter(self, sheet: Sheet, serials: Ints, confirms: Bools, live: Ints) -> None:
+        """`sheet` and the next two are a `Batch`'s columns. `live` are the serials that go on."""
+        ids, scores = sheet.tracks
         early = np.flatnonzero((ids == NO_TRACK) & (serials != NO_TRACK))
         for row, serial in zip(early.tolist(), serials[early].tolist(), strict=True):
             self._waiting[serial].append((sheet, row, scores[row]))
         scores[early] = 0.0
         self._label(sheet, range(len(sheet.objects)))
-        if self._waiting:
-            rows = np.flatnonzero((ids != NO_TRACK) & np.isin(serials, list(self._waiting)))
-            rows = rows[np.unique(serials[rows], return_index=True)[1]]
-            confirmed = dict(zip(serials[rows].tolist(), ids[rows].tolist(), strict=True))
-        for serial, number in confirmed.items():
-            for earlier, row, score in self._waiting.pop(serial):
+        for serial, number in zip(serials[confirms].tolist(), ids[confirms].tolist(), strict=True):
+            for earlier, row, score in self._waiting.pop(serial, ()):
                 earlier.tracks.ids[row], earlier.tracks.scores[row] = number, score
                 self._label(earlier, [row] if earlier.objects else [])
-        for serial in self._waiting.keys() - set(live["serial"].tolist()):
+        for serial in self._waiting.keys() - set(live.tolist()):
             del self._waiting[serial]
 
     def rewrite(self, sheets: Sequence[Sheet], tracks: Tracks) -> None:

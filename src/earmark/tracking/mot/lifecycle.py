@@ -8,7 +8,7 @@ from earmark.geometry.boxes import Box
 from earmark.geometry.grid import fill, search
 from earmark.jit import helper
 from earmark.tracking import kalman
-from earmark.tracking.mot.similarity import neighbourhood, padded, similarity
+from earmark.tracking.mot.similarity import is_point, neighbourhood, padded, similarity
 from earmark.tracking.mot.state import (
     CONFIRMED,
     HIGH,
@@ -45,6 +45,7 @@ def begin_frame(state: State, batch: Batch, frame: int) -> bool:
             kept += 1
     now.n_tracks = kept
 
+    has_point = False
     for index in range(now.n_detections):
         detection, extent = state.detections[index], batch.extents[now.first_row + index]
         detection.score = score = batch.scores[now.first_row + index]
@@ -53,6 +54,7 @@ def begin_frame(state: State, batch: Batch, frame: int) -> bool:
             state.boxes[index, 0] = math.nan
             continue
         boxes.store(state.boxes[index], padded(rules, boxes.load(extent)))
+        has_point |= is_point(boxes.load(extent))
         if score > rules.track_low_threshold:
             detection.band = HIGH if score > rules.track_high_threshold else LOW
 
@@ -60,7 +62,7 @@ def begin_frame(state: State, batch: Batch, frame: int) -> bool:
     pairs, now.n_pairs = state.matcher.pairs, 0
     for index in range(now.n_tracks):
         track = state.tracks[index]
-        for slot in range(search(state.grid, state.boxes, neighbourhood(rules, track))):
+        for slot in range(search(state.grid, state.boxes, neighbourhood(rules, track, has_point))):
             if now.n_pairs < len(pairs):
                 pair = pairs[now.n_pairs]
                 pair.left, pair.right = index, state.grid.found[slot]
@@ -103,7 +105,8 @@ def end_frame(state: State, batch: Batch, starters: int) -> None:
         track = state.tracks[index]
         if track.status == TENTATIVE and track.hits >= rules.min_hits and track.match >= 0:
             track.status, track.number = CONFIRMED, now.n_confirmed
-            batch.numbers[now.first_row + track.match] = track.number
+            row = now.first_row + track.match
+            batch.numbers[row], batch.confirms[row] = track.number, True
             now.n_confirmed += 1
 
 

@@ -58,8 +58,11 @@ def similarity(state: State, batch: Batch, pair: Record, as_predicted: bool) -> 
 
 
 @helper
-def neighbourhood(rules: Record, track: Record) -> Box:
-    """A region that every detection touches if it overlaps `track` or can match it."""
+def neighbourhood(rules: Record, track: Record, has_point: bool) -> Box:
+    """A region that every detection touches if it overlaps `track` or can match it.
+
+    `has_point` says whether any detection of the frame is a point.
+    """
     predicted, last_extent = boxes.load(track.box), boxes.load(track.last_extent)
     if rules.weakest_match == 0:
         return boxes.grown(predicted, math.inf)
@@ -67,8 +70,9 @@ def neighbourhood(rules: Record, track: Record) -> Box:
     core = boxes.moved(last_extent, dx, dy)
     if rules.similarity == IOU:
         # Far enough for the shared nodes' boxes, which may be squares the size of a body.
-        reach = rules.box_padding * _longer_side(core) + _THINNEST * rules.body_size
-        reach = max(reach, rules.body_size if is_point(core) else rules.body_size / 2)
+        reach = max(rules.box_padding * _longer_side(core), _THINNEST * rules.body_size / 2)
+        reach += _THINNEST * rules.body_size if rules.shares_nodes else 0.0
+        reach = max(reach, rules.body_size if has_point or is_point(core) else 0.0)
     elif rules.similarity == CENTROID:
         core = (x, y, x, y)
         reach = math.sqrt(-math.log(rules.weakest_match) * _centroid_scale(rules))

@@ -125,6 +125,7 @@ class Batch(NamedTuple):
     serials: Ints  # out: each row's track by order of birth, or -1
     numbers: Ints  # out: that track's number on the row's frame
     similarities: Floats  # out
+    confirms: Bools  # out: whether it is the row that confirms its track
 
 
 class State(NamedTuple):
