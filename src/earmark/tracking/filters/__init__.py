@@ -1,0 +1,1 @@
+"""Deleting doubtful predictions before tracking, when the user asks for it."""

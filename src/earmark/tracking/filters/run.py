@@ -1,0 +1,51 @@
+"""Applying the filters. They spare user instances, and the predictions that those correct."""
+
+import logging
+
+import numpy as np
+
+from earmark.arrays import Bools, Ints
+from earmark.detections import Detections
+from earmark.project import Project
+from earmark.tracking.corrections import replaced_predictions
+from earmark.tracking.filters.config import FilterConfig
+from earmark.tracking.order import left_to_right
+from earmark.tracking.suppression import culled, suppressed
+
+log = logging.getLogger(__name__)
+
+
+def filtered_out(project: Project, config: FilterConfig) -> Ints:
+    """The ids of the poses to delete."""
+    if any(len(video.masks) for video in project.videos):
+        log.warning("--max_instances and the filters act on poses. All the masks stay.")
+    found = [_filtered_out(video.detections, config) for video in project.videos]
+    return np.concatenate([np.zeros(0, np.int64), *found])
+
+
+def _filtered_out(detections: Detections, c: FilterConfig) -> Ints:
+    d = left_to_right(detections)[0]
+    offered = d = d.take(~np.isin(np.arange(len(d)), replaced_predictions(d, None)))
+    if c.max_instances:
+        d = d.take(~culled(d, c.max_instances))
+    d = d.take(d.is_user | ~_is_weak(d, c))
+    if c.filter_overlapping:
+        d = d.take(~suppressed(d, c.filter_overlapping_method, c.filter_overlapping_threshold))
+    if c.filter_min_centroid_distance:
+        d = d.take(~suppressed(d, "closeness", -c.filter_min_centroid_distance))
+    return np.setdiff1d(offered.ids, d.ids)
+
+
+def _is_weak(d: Detections, c: FilterConfig) -> Bools:
+    """A score that is missing is never too low."""
+    is_weak = d.n_visible < c.filter_min_visible_nodes
+    with np.errstate(all="ignore"):
+        is_weak |= d.n_visible / d.n_nodes < c.filter_min_visible_node_fraction
+        means = np.nansum(d.point_scores, axis=1) / (~np.isnan(d.point_scores)).sum(axis=1)
+        for scores, least in (
+            (d.scores, c.filter_min_instance_score),
+            (means, c.filter_min_mean_node_score),
+        ):
+            if least:  # in a file's precision, so that a stored 0.9 is not under 0.9
+                is_weak |= scores.astype(np.float32) < np.float32(least)
+    return is_weak
