@@ -20,11 +20,16 @@ _LONGEST_DAMAGE = 100_000  # frames in a row
 _NEARLY_LOSSLESS = 18  # x264's constant rate factor
 
 
+def silence_ffmpeg() -> None:
+    """Before OpenCV opens a video: damage is reported by earmark, and once."""
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _FFMPEG_QUIET)
+
+
 class VideoFile:
     """A video that has been opened and found readable."""
 
     def __init__(self, path: Path) -> None:
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _FFMPEG_QUIET)
+        silence_ffmpeg()
         self.path = path.absolute()
         capture = self._open()
         readable, first = capture.read()

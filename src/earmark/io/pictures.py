@@ -1,0 +1,98 @@
+"""The pictures behind a labels file: a video, a list of images, or frames embedded in it."""
+
+import contextlib
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import sleap_io
+from sleap_io.io.slp import read_videos
+from sleap_io.io.video_reading import MediaVideo
+
+from earmark.arrays import Pixels
+from earmark.errors import InputError, UsageError
+from earmark.io.slp.opening import reporting_damage
+from earmark.io.video import silence_ffmpeg
+
+# Seeking decodes from the last key frame on, and x264 puts one at least this often.
+_KEY_FRAME_INTERVAL = 250
+
+# What sleap-io and its decoders raise for a file that they cannot read.
+_UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, ValueError)
+
+
+def located_videos(labels: Path, moved_to: Path | None) -> list[sleap_io.Video]:
+    """A labels file's videos, unopened, and pointed at where they are if they can be found.
+
+    `moved_to` is the one video, or a folder to look in first. The last place is beside `labels`.
+    """
+    with reporting_damage(labels):
+        videos = read_videos(str(labels), open_backend=False)
+    is_file = moved_to is not None and not moved_to.is_dir()
+    if is_file and len(videos) > 1:
+        raise UsageError(f"{labels} has {len(videos)} videos, so give --video_path their folder.")
+
+    def located(stored: str) -> str:
+        if is_file:
+            return str(moved_to)
+        name = PureWindowsPath(stored).name  # it knows both kinds of slash
+        places = [moved_to / name] if moved_to else []
+        places += [Path(stored), labels.parent / stored, labels.parent / name]
+        return str(next(filter(os.path.isfile, places), stored))
+
+    for video in videos:
+        stored = video.filename
+        video.filename = located(stored) if isinstance(stored, str) else list(map(located, stored))
+    return videos
+
+
+def checked_pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[Pixels]:
+    """The pictures of `frames`, which are in order. Checks at once that the video has them."""
+    if not frames:
+        return iter(())
+    silence_ffmpeg()
+    files = [video.filename] if isinstance(video.filename, str) else video.filename
+    if missing := next((file for file in files if not os.path.exists(file)), None):  # noqa: PTH110
+        raise InputError(
+            f"--use_flow needs the video {missing}, which is not there. Give its new place with "
+            "--video_path (in Python, labels.replace_filenames), or leave out --use_flow."
+        )
+    try:
+        with _opened(video) as backend:
+            size = tuple(backend.shape[1:3])
+            lacks = next((frame for frame in frames if not backend.has_frame(frame)), None)
+    except _UNREADABLE as error:
+        raise InputError(f"{files[0]} cannot be read as a video. Check that it plays.") from error
+    if lacks is not None or tuple(video.backend_metadata.get("shape") or ())[1:3] not in ((), size):
+        fault = "has pictures of another size" if lacks is None else f"has no frame {lacks}"
+        raise InputError(f"{files[0]} {fault}. Use the video that the poses came from.")
+    return _pictures(video, frames)
+
+
+def _pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[Pixels]:
+    with _opened(video) as backend:
+        is_stream, reached = isinstance(getattr(backend, "inner", backend), MediaVideo), 0
+        for frame in frames:
+            if is_stream and frame - reached < _KEY_FRAME_INTERVAL:
+                for skipped in range(reached, frame):
+                    with contextlib.suppress(IndexError):
+                        backend[skipped]
+            try:
+                picture, reached = backend[frame], frame + 1
+            except _UNREADABLE as error:
+                raise InputError(f"Its frame {frame} is damaged. Use another copy.") from error
+            yield picture
+
+
+@contextlib.contextmanager
+def _opened(video: sleap_io.Video) -> Iterator[Any]:
+    """The video's reader. A video that was closed is left as it was."""
+    if video.backend is not None:
+        yield video.backend
+        return
+    own = copy.deepcopy(video)
+    own.open()
+    with contextlib.closing(own.backend) as backend:
+        yield backend
