@@ -140,3 +140,25 @@ def test_a_frame_that_loses_all_its_poses_stays():
     save(labels([[predicted(0, score=0.1)], []]))
     cli(*TRACK, "--filter_min_instance_score", 0.5)
     assert [len(frame) for frame in load()] == [0, 0]
+
+
+def test_a_deleted_pose_leaves_no_old_track_behind():
+    save(labels([[predicted(0, score=0.1, track=sio.Track("old")), predicted(200)]]))
+    cli(*TRACK, "--max_instances", 1)
+    assert [track.name for track in load().tracks] == ["track_0"]
+
+
+def test_a_pose_that_stays_still_follows_its_mask():
+    save(rich_project())
+    cli(*TRACK, "--max_instances", 1, "--features", "masks")
+    for frame in load():
+        assert frame[0].track is frame.masks[1].track is not None
+
+
+@pytest.mark.parametrize("flag", ["--max_instances", "--tracking_clean_instance_count"])
+def test_boxes_as_text(here, flag):
+    (here / "in.txt").write_text("1,-1,0,0,9,9,0.2,-1,-1,-1\n1,-1,50,0,9,9,0.9,-1,-1,-1\n")
+    for output in ("out.txt", "out.slp"):
+        assert "1 removed" in cli("track", "-i", "in.txt", "-o", output, flag, 1)
+    assert (here / "out.txt").read_text() == "1,1,50,0,9,9,0.9,-1,-1,-1\n"
+    assert [one.numpy()[0, 0] for one in load()[0]] == [50]

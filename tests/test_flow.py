@@ -117,6 +117,13 @@ def test_the_wrong_video_is_refused(film, here, changes, fault):
     assert fault in cli(*FLOW, "--video_path", "other.mp4", expect=1)
 
 
+def test_boxes_as_text_need_to_be_told_their_video(film):
+    cli("track", "-i", "in.slp", "-o", "boxes.txt")
+    command = ("track", "-i", "boxes.txt", "-o", "out.txt", "--use_flow")
+    assert "--video_path" in cli(*command, expect=2)
+    assert "40 tracked" in cli(*command, "--video_path", "films/a.mp4")
+
+
 def test_a_file_that_is_no_video_is_refused(film):
     Path("films/a.mp4").write_text("not a video")
     assert "cannot be read as a video" in cli(*FLOW, expect=1)

@@ -15,6 +15,7 @@ from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
 from earmark.io.slp.opening import reporting_damage
 from earmark.io.video import silence_ffmpeg
+from earmark.project import Project
 
 # Seeking decodes from the last key frame on, and x264 puts one at least this often.
 _KEY_FRAME_INTERVAL = 250
@@ -23,14 +24,18 @@ _KEY_FRAME_INTERVAL = 250
 _UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, ValueError)
 
 
-def located_videos(labels: Path, moved_to: Path | None) -> list[sleap_io.Video]:
-    """A labels file's videos, unopened, and pointed at where they are if they can be found.
+def located_videos(project: Project, moved_to: Path | None) -> list[sleap_io.Video]:
+    """A project's videos, unopened, and pointed at where they are if they can be found.
 
-    `moved_to` is the one video, or a folder to look in first. The last place is beside `labels`.
+    `moved_to` is the one video, or a folder to look in first. The last place is beside the labels.
     """
+    labels, is_file = project.path, moved_to is not None and not moved_to.is_dir()
+    if project.is_text:
+        if not is_file:
+            raise UsageError(f"{labels} names no video for --use_flow. Give it with --video_path.")
+        return [sleap_io.Video(str(moved_to), open_backend=False)]
     with reporting_damage(labels):
         videos = read_videos(str(labels), open_backend=False)
-    is_file = moved_to is not None and not moved_to.is_dir()
     if is_file and len(videos) > 1:
         raise UsageError(f"{labels} has {len(videos)} videos, so give --video_path their folder.")
 

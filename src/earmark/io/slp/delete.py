@@ -19,13 +19,13 @@ _MEMBERS, _GROUPS = "session_data/instance_group_members", "session_data/instanc
 _MEMBERS_KEY = "camcorder_to_lf_and_inst_idx_map"  # where formats before 2.8 have them
 
 
-def delete_poses(path: Path, project: Project, rows: Ints) -> int:
-    """Delete the predictions `rows` from `path`, a copy of `project`, and return their number.
+def delete_poses(path: Path, project: Project, rows: Ints) -> None:
+    """Delete the predictions `rows` from `path`, a copy of `project`.
 
     Their frames stay, even if that leaves them empty.
     """
     if not len(rows):
-        return 0
+        return
     with reporting_damage(project.path), tables.edit(path, path.stat().st_size) as file:
         instances, frames = tables.read_table(file, "instances"), tables.read_table(file, "frames")
         stays = np.ones(len(instances), bool)
@@ -50,7 +50,6 @@ def delete_poses(path: Path, project: Project, rows: Ints) -> int:
                     file, name, "instance", positions(column.astype(np.int64), kept)
                 )
         _keep_belongings(file, kept)
-    return len(rows)
 
 
 def _close_up(table: Records, prefix: str, stays: Bools) -> None:

@@ -1,10 +1,11 @@
 """Applying the filters. They spare user instances, and the predictions that those correct."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
-from earmark.arrays import Bools, Ints
+from earmark.arrays import Bools, Ints, positions
 from earmark.detections import Detections
 from earmark.project import Project
 from earmark.tracking.corrections import replaced_predictions
@@ -15,12 +16,20 @@ from earmark.tracking.suppression import culled, suppressed
 log = logging.getLogger(__name__)
 
 
-def filtered_out(project: Project, config: FilterConfig) -> Ints:
-    """The ids of the poses to delete."""
-    if any(len(video.masks) for video in project.videos):
+def apply_filters(project: Project, config: FilterConfig | None) -> tuple[Project, Ints]:
+    """`project` without the poses to delete, and their ids. The others keep theirs."""
+    videos, gone = list(project.videos), [np.zeros(0, np.int64)]
+    if config is None:
+        return project, gone[0]
+    if any(len(video.masks) for video in videos):
         log.warning("--max_instances and the filters act on poses. All the masks stay.")
-    found = [_filtered_out(video.detections, config) for video in project.videos]
-    return np.concatenate([np.zeros(0, np.int64), *found])
+    for index, video in enumerate(videos):
+        gone.append(_filtered_out(video.detections, config))
+        rows = np.flatnonzero(~np.isin(video.detections.ids, gone[-1]))
+        videos[index] = video._replace(
+            detections=video.detections.take(rows), mask_poses=positions(video.mask_poses, rows)
+        )
+    return replace(project, videos=videos), np.concatenate(gone)
 
 
 def _filtered_out(detections: Detections, c: FilterConfig) -> Ints:
