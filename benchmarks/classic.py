@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from measure import header, side_by_side
+import sleap_io
+from measure import COLUMNS, header, side_by_side
+from scenes import DATA, saved
 
 
 def classic(folder):
-    from run import COLUMNS, DATA, saved
-
-    source, output = saved(folder, 18_000, 4)[0], ("-o", folder / "out.slp")
+    source, output = saved(folder, 18_000, 4), ("-o", folder / "out.slp")
     retrack = ("predict", "-i", source, "-t", *output)
     header(*COLUMNS)
     side_by_side("Classic, 18,000 frames of 4", *retrack)
@@ -22,8 +22,6 @@ def classic(folder):
 
 def _with_video(folder, data):
     """A copy of the two flies' predictions that says where their video is."""
-    import sleap_io
-
     labels = sleap_io.load_slp(str(data / "labs/centered_pair.predictions.slp"), open_videos=False)
     labels.video.replace_filename(data.absolute() / "videos/centered_pair_small.mp4")
     sleap_io.save_slp(labels, str(folder / "flies.slp"), verbose=False)
