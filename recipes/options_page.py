@@ -6,7 +6,7 @@ python recipes/options_page.py > docs/options.md
 from earmark.job import PredictJob
 from earmark.scoring.job import CompareJob, ScoringJob
 from earmark.tracking.mot.params import MOTParams
-from earmark.tracking.registry import TRACKERS
+from earmark.tracking.registry import MOT_TRACKERS
 
 INTRODUCTION = """\
 # Options
@@ -62,10 +62,10 @@ def sections():
     yield f"## {MOTParams.title}"
     yield "The last columns hold each tracker's default, with the `paper` preset's in brackets."
     rows = [
-        [f"`{name}`", option.help, option.expected, *(default(t, name) for t in TRACKERS)]
+        [f"`{name}`", option.help, option.expected, *(default(t, name) for t in MOT_TRACKERS)]
         for name, option in MOTParams.options().items()
     ]
-    yield table(["Key", "Meaning", "Takes", *TRACKERS], rows)
+    yield table(["Key", "Meaning", "Takes", *MOT_TRACKERS], rows)
 
 
 def default(tracker, name):

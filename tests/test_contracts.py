@@ -42,14 +42,15 @@ def proofread(seed):
     return d.take(rows, points=points, is_user=is_user, tracks=names, ids=ids, corrects=links)
 
 
-def test_every_row_gets_an_answer_and_the_input_is_untouched(track, seed):
+def test_every_row_gets_an_answer_and_the_input_is_untouched(track, tracker, seed):
     d = proofread(seed)
     before = copy.deepcopy(vars(d))
     result = track(d)
     for name, column in before.items():
         np.testing.assert_array_equal(getattr(d, name), column)
     assert result.ids.shape == result.scores.shape == (len(d),)
-    assert ((result.scores >= 0) & (result.scores <= 1 + 1e-9)).all()
+    is_distance = tracker == "classic" and d.n_nodes == 1  # its score is minus the distance
+    assert ((is_distance | (result.scores >= 0)) & (result.scores <= 1 + 1e-9)).all()
     assert (result.scores[result.ids < 0] == 0).all()
     assert set(result.ids) - {-1} == set(range(len(result.names)))
 

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import pytest
-from support import BYTETRACK, cli, load, poses, retrack
+from support import BYTETRACK, cli, load, poses, retrack, save_scene
 
 import earmark
 from earmark.errors import UsageError
+from earmark.simulation.scene import Scenario, simulate
 
 pytestmark = pytest.mark.usefixtures("pair")
 
@@ -69,7 +70,7 @@ def test_presets_flags_and_parameters_combine():
         ("--appearance_threshold 2", "takes auto or a number from -1 to 1"),
         ("--max_tracks 0", "takes a whole number from 1"),
         ("--max_tracks 2 --mot_param max_tracks=2", "set the same thing"),
-        ("--max_instances 2", "no effect without models"),
+        ("--peak_threshold 0.3", "no effect without models"),
         ("-i truth.slp", "given twice"),
         ("--no-tracking", "Nothing to do"),
         ("--frobnicate", "No such option"),
@@ -82,7 +83,6 @@ def test_a_bad_option_exits_2_with_its_cause(here, flags, cause):
 
 def test_missing_options_are_named(here):
     (here / "a.mp4").write_bytes(b"video")
-    assert "Use --tracker" in cli("track", "-i", "in.slp", expect=2)
     assert "--data_path is missing" in cli("predict", *BYTETRACK, expect=2)
     assert "Add -t" in cli("predict", "-i", "a.mp4", "-m", "m", "--min_hits", 3, expect=2)
     assert "add models with -m" in retrack("a.mp4", expect=2)
@@ -184,5 +184,6 @@ def test_a_bad_config_file_is_named(here, text, cause):
 @pytest.mark.parametrize(
     "config", sorted(Path(__file__).parents[1].glob("configs/*.yaml")), ids=str
 )
-def test_the_ready_configs_track(config):
+def test_the_ready_configs_track(config, here):
+    save_scene(simulate(Scenario(frames=40, animals=2, bounces=1, room=10, vector_length=4)), here)
     assert "80 tracked" in cli("predict", "-i", "in.slp", "--config", config)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from earmark.compare import compare_trackers as compare_trackers
     from earmark.detections import Detections as Detections
     from earmark.errors import EarmarkError as EarmarkError
+    from earmark.live import Tracker as Tracker
     from earmark.memory import apply_tracking as apply_tracking
     from earmark.pipeline import predict as predict
     from earmark.scoring.files import eval_tracking as eval_tracking
@@ -32,6 +33,7 @@ _HOMES = {
     "compare_trackers": "compare",
     "Detections": "detections",
     "EarmarkError": "errors",
+    "Tracker": "live",
     "apply_tracking": "memory",
     "predict": "pipeline",
     "eval_tracking": "scoring.files",

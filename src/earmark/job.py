@@ -12,6 +12,7 @@ from earmark.inference.config import InferenceConfig
 from earmark.io.config_file import read_config
 from earmark.options import OptionTable, option, option_name, suggestion
 from earmark.tracking.config import TrackerConfig
+from earmark.tracking.filters.config import FilterConfig
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,12 @@ class PredictFiles(CommandFiles):
         "A labels file, or MOTChallenge text. Unset, mot if the output's name ends in .txt.",
         choices=("slp", "mot"),
     )
+    video_path: Path | None = option(
+        Path,
+        None,
+        "For --use_flow without models: where the video, or the folder of the videos, is now.",
+        folder=True,
+    )
     tracking: bool = option(bool, False, "Track the detections.", flags=("--tracking", "-t"))
     overwrite: bool = option(
         bool, False, "Allow the output to replace the input, or a file with a person's labels."
@@ -77,10 +84,11 @@ class PredictFiles(CommandFiles):
 class PredictJob:
     """Detect, track, or both. A stage that does not run has no options."""
 
-    tables: ClassVar[Tables] = (PredictFiles, InferenceConfig, TrackerConfig)
+    tables: ClassVar[Tables] = (PredictFiles, InferenceConfig, FilterConfig, TrackerConfig)
 
     files: PredictFiles
     inference: InferenceConfig | None
+    filters: FilterConfig | None
     tracking: TrackerConfig | None
 
     @classmethod
@@ -96,16 +104,22 @@ class PredictJob:
         if not files.tracking and for_tracker:
             flag = TrackerConfig.label(next(iter(for_tracker)))
             raise UsageError(f"{flag} has no effect without tracking. Add -t.")
+        limit = None if files.model_paths else for_models.pop("max_instances", None)
+        filters = FilterConfig(**FilterConfig.pick(given), max_instances=limit)
         for name in () if files.model_paths else for_models:
             if name not in ("device", "batch_size"):  # these never change a result
                 raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
             log.info("--%s is not needed: retracking runs no model.", name)
-        tracking = TrackerConfig(**for_tracker) if files.tracking else None
+        if files.video_path and (files.model_paths or not for_tracker.get("use_flow")):
+            raise UsageError("--video_path is only for --use_flow without models. Remove it.")
+        counts = TrackerConfig.counts_from(inference.max_instances, for_tracker)
+        tracking = TrackerConfig(**for_tracker | counts) if files.tracking else None
         if tracking:
             tracking.refuse_unread(for_tracker)
         if tracking and files.model_paths:
             _check_trackable(tracking)
-        return cls(files, inference if files.model_paths else None, tracking)
+        filtering = None if filters == FilterConfig() else filters
+        return cls(files, inference if files.model_paths else None, filtering, tracking)
 
 
 def _check_trackable(tracking: TrackerConfig) -> None:

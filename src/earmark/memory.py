@@ -1,6 +1,6 @@
 """The way through for sleap-io's `Labels` in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 import sleap_io
@@ -8,6 +8,7 @@ import sleap_io
 from earmark import provenance
 from earmark.io.labels import give_tracks, project_of
 from earmark.tracking.config import TrackerConfig
+from earmark.tracking.plan import Flow
 from earmark.tracking.project import track_project
 
 
@@ -27,7 +28,13 @@ def apply_tracking(
 
     labels, started = labels.materialize() if labels.is_lazy else labels, datetime.now()
     project = project_of(labels)
-    tracked = track_project(project, config.plan(), progress)
+    flows: Iterable[Flow] = ()
+    if config.use_flow:
+        from earmark.flow import video_flows  # it imports OpenCV
+
+        videos = dict.fromkeys([*labels.videos, *(frame.video for frame in labels)])
+        flows = video_flows(project, list(videos), config)
+    tracked = track_project(project, config.plan(), progress, flows)
     give_tracks(labels, tracked)
     record = provenance.lineage_record(project) | provenance.tracking_record(tracked, started)
     labels.provenance.update(record)

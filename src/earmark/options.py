@@ -63,6 +63,8 @@ class Option:
                 raise UsageError(f"{label} is missing. {self.help}")
             return self.default
         items = value if isinstance(value, list | tuple) else [value]
+        if self.many and self.kind is int:
+            items = [part for item in items for part in str(item).split(",") if part.strip()]
         try:
             if self.kind is dict:
                 return _pairs(label, value.items() if isinstance(value, Mapping) else items)

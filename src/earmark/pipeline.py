@@ -1,11 +1,15 @@
 """The way through: a video or detections in, a labels file or text out."""
 
 import shutil
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from earmark import provenance
+from earmark.arrays import Ints
 from earmark.errors import UsageError
 from earmark.inference.config import InferenceConfig
 from earmark.io import motchallenge
@@ -16,6 +20,7 @@ from earmark.io.destination import (
     video_paths,
 )
 from earmark.io.safe import check_readable, replacing
+from earmark.io.slp.delete import delete_poses
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.read import read_slp
 from earmark.io.slp.retrack import store_provenance, store_tracks
@@ -23,6 +28,9 @@ from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.summary import Summary
+from earmark.tracking.config import TrackerConfig
+from earmark.tracking.filters.run import apply_filters
+from earmark.tracking.plan import Flow
 from earmark.tracking.project import TrackedProject, track_project
 
 
@@ -48,27 +56,34 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
         else:
             project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
+        kept, filtered = apply_filters(project, job.filters)
+        record |= provenance.filter_record(job.filters)
         if plan:
             started = datetime.now()
-            tracked = track_project(project, plan, progress)
+            tracked = track_project(kept, plan, progress, _flows(kept, plan.config, files))
             record |= provenance.tracking_record(tracked, started)
         if files.writes_text:
-            motchallenge.write_motchallenge(draft, files.output, project, tracked)
+            motchallenge.write_motchallenge(draft, files.output, kept, tracked)
         else:
-            _store(draft, project, tracked, record | provenance.source_record(files))
-    return Summary.of(files.output, project, tracked)
+            _store(draft, project, tracked, filtered, record | provenance.source_record(files))
+    return Summary.of(files.output, kept, tracked, len(filtered))
 
 
 def _store(
-    draft: Path, project: Project, tracked: TrackedProject | None, record: dict[str, Any]
+    draft: Path,
+    project: Project,
+    tracked: TrackedProject | None,
+    filtered: Ints,
+    record: dict[str, Any],
 ) -> None:
-    """Make `draft` the project as a labels file, with its new tracks."""
+    """Make `draft` the project as a labels file, with its new tracks and less what was deleted."""
     if project.is_text:
         motchallenge.write_as_labels(draft, project)
     elif project.path != draft:
         shutil.copyfile(project.path, draft)
     if tracked:
-        store_tracks(draft, tracked)
+        store_tracks(draft, tracked, filtered)
+    delete_poses(draft, project, np.append(filtered, tracked.removed()) if tracked else filtered)
     store_provenance(draft, project, record)
 
 
@@ -105,3 +120,15 @@ def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:
     if files.writes_text:
         motchallenge.check_one_video(project)
     return project
+
+
+def _flows(project: Project, config: TrackerConfig, files: PredictFiles) -> Iterable[Flow]:
+    if not config.use_flow:
+        return ()
+    from earmark.flow import video_flows  # these import OpenCV and sleap-io
+    from earmark.io.pictures import located_videos
+
+    videos = located_videos(project, files.video_path)
+    found = [Path(video.filename) for video in videos if isinstance(video.filename, str)]
+    check_not_a_video(files.output, [path for path in found if path != project.path])
+    return video_flows(project, videos, config)

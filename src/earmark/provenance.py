@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from earmark import __version__
 from earmark.job import PredictFiles
 from earmark.project import Project
+from earmark.tracking.filters.config import FilterConfig
 from earmark.tracking.project import TrackedProject
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ def inference_record(model: "TopDownModel", n_frames: int, started: datetime) ->
         "frame_selection": {"frames_processed": n_frames},
         "inference_config": settings,
     }
+
+
+def filter_record(filters: FilterConfig | None) -> dict[str, Any]:
+    return {"filter_config": _set(filters.as_dict())} if filters else {}
 
 
 def tracking_record(tracked: TrackedProject, started: datetime) -> dict[str, Any]:

@@ -28,7 +28,10 @@ class Summary:
         return self.detections - self.tracked - self.untracked
 
     @classmethod
-    def of(cls, output_path: Path, project: Project, tracked: TrackedProject | None) -> Self:
+    def of(
+        cls, output_path: Path, project: Project, tracked: TrackedProject | None, n_filtered: int
+    ) -> Self:
+        """`project` is what the filters left."""
         carrier, results = (tracked.carrier, tracked.videos) if tracked else (POSE, [])
         inputs = [video.on(carrier) for video in project.videos]
         ids = [result.ids for result in results] or [detections.tracks for detections in inputs]
@@ -39,7 +42,7 @@ class Summary:
             output_path=output_path,
             carrier=carrier,
             frames=sum(len(detections.frames) for detections in inputs),
-            detections=sum(map(len, inputs)),
+            detections=sum(map(len, inputs)) + n_filtered * (carrier == POSE),
             tracked=sum(int((column != NO_TRACK).sum()) for column in ids),
             untracked=sum(int((column == NO_TRACK).sum()) for column in ids) - removed,
             tracks=names.count(-1) + len(named),

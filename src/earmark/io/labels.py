@@ -59,6 +59,7 @@ def give_tracks(labels: sleap_io.Labels, tracked: TrackedProject) -> None:
         for index, place, score in zip(*(column.tolist() for column in columns), strict=True):
             one = listed[carrier][index]
             one.track, one.tracking_score = pool[place], score
+    _delete(labels, {listed[POSE][index] for index in tracked.removed()})
     in_use = _numbered(_in_use(labels))
     used = np.array(sorted(p for p, track in pool.items() if id(track) in in_use), np.int64)
     labels.tracks = [pool[place] for place in used]
@@ -66,6 +67,29 @@ def give_tracks(labels: sleap_io.Labels, tracked: TrackedProject) -> None:
         if place >= len(old):
             pool[place].name = name
     labels.reindex()
+
+
+def _delete(labels: sleap_io.Labels, gone: set[Any]) -> None:
+    """Take predictions out, and unlink whatever refers to them."""
+    if not gone:
+        return
+    frames = labels.labeled_frames
+    for frame in frames:
+        frame.instances = [one for one in frame.instances if one not in gone]
+        for one in frame.instances:
+            if one.from_predicted in gone:
+                one.from_predicted = None
+    linked = [
+        one for f in frames for name in ("masks", *_OTHER_HOLDERS) for one in getattr(f, name)
+    ]
+    linked += [one for f in frames for image in f.label_images for one in image.objects.values()]
+    for one in (*linked, *labels.static_rois):
+        if one.instance in gone:
+            one.instance, one._instance_idx = None, -1  # sleap-io falls back on the latter
+    for moment in (one for session in labels.sessions for one in session.frame_groups.values()):
+        for views in (group.instance_by_camera for group in moment.instance_groups):
+            for camera in [camera for camera, one in views.items() if one in gone]:
+                del views[camera]
 
 
 def _listed(labels: sleap_io.Labels, carrier: str) -> list[Any]:

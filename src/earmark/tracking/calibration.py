@@ -58,9 +58,7 @@ def calibrate(
 ) -> Calibration:
     """Measure a video, and with a `memory` its vectors. A given time base or size stands."""
     gaps = np.diff(detections.frames, prepend=detections.frames[:1])
-    sizes, counts = np.unique(gaps[1:], return_counts=True)
-    frame_step = int(sizes[counts.argmax()]) if len(sizes) else 1
-    is_regular = bool(2 * counts.max(initial=0) >= counts.sum())
+    frame_step, is_regular = usual_gap(*np.unique(gaps[1:], return_counts=True))
     if time_base == "auto":
         time_base = "frames" if is_regular else "steps"
 
@@ -107,6 +105,19 @@ def scores_for(
     if calibration and params.normalize_scores:
         return np.minimum(scores / calibration.score_normalizer, 1.0)
     return scores
+
+
+def usual_gap(sizes: Ints, counts: Ints) -> tuple[int, bool]:
+    """The most common of the sorted gap `sizes`, and whether at least half the gaps have it."""
+    is_regular = bool(2 * counts.max(initial=0) >= counts.sum())
+    return int(sizes[counts.argmax()]) if len(sizes) else 1, is_regular
+
+
+def frame_steps(frames: Ints) -> Ints:
+    """The time of each frame on the automatic time base, which needs no other calibration."""
+    gaps = np.diff(frames, prepend=frames[:1])
+    frame_step, is_regular = usual_gap(*np.unique(gaps[1:], return_counts=True))
+    return steps(gaps, "frames" if is_regular else "steps", frame_step).cumsum()
 
 
 def steps(gaps: Ints, time_base: str, frame_step: int) -> Ints:

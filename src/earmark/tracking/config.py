@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from earmark.errors import UsageError
-from earmark.options import OptionTable, option
+from earmark.options import option
+from earmark.tracking.classic.options import ClassicOptions
 from earmark.tracking.mot.params import MOTParams
 from earmark.tracking.registry import MOT_TRACKERS, TRACKERS, plan_class
 
@@ -17,7 +18,11 @@ if TYPE_CHECKING:
 _ONLINE = ("classic", *MOT_TRACKERS)
 
 # What sleap-nn's Python interface means by an explicit option that has no value.
-_EXPLICIT_DEFAULTS = {"features": "keypoints", "scoring_method": "oks"}
+_EXPLICIT_DEFAULTS = {
+    "features": "keypoints",
+    "scoring_method": "oks",
+    "candidates_method": "fixed_window",
+}
 
 
 def _flag_for(name: str, *others: str) -> Any:
@@ -33,7 +38,7 @@ def _flag_for(name: str, *others: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrackerConfig(OptionTable):
+class TrackerConfig(ClassicOptions):
     """How to track. The fields are the command line's flags."""
 
     title = "Tracking"
@@ -76,6 +81,7 @@ class TrackerConfig(OptionTable):
     # For scripts written for sleap-nn. False unsets the option, and True sets it if it is unset.
     features_explicit: bool | None = None
     scoring_method_explicit: bool | None = None
+    candidates_method_explicit: bool | None = None
 
     def __post_init__(self) -> None:
         for name, default in _EXPLICIT_DEFAULTS.items():

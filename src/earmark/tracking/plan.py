@@ -1,10 +1,10 @@
 """What a tracker is to the rest of earmark: a `Plan`, which answers a `Task` for each video."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
-from earmark.arrays import Bools, Ints, Pixels, Records
+from earmark.arrays import Bools, Floats, Ints, Records
 from earmark.detections import Detections
 from earmark.errors import InputError
 from earmark.progress import Progress
@@ -14,8 +14,15 @@ from earmark.tracking.result import Tracks
 if TYPE_CHECKING:
     from earmark.tracking.config import TrackerConfig
 
-# A video's pictures for the given frames, which are in order.
-Images: TypeAlias = Callable[[Ints], Iterator[Pixels]]
+
+class Flow(Protocol):
+    """How the pixels of a video move."""
+
+    def follow(self, poses: Floats, origins: Ints, step: int) -> Floats:
+        """Where `poses` are at `step`, the next frame that holds any. NaN for a node that is lost.
+
+        `origins`, in order, are the poses' own steps. Only those and `step` can come up again.
+        """
 
 
 class Task(NamedTuple):
@@ -24,7 +31,7 @@ class Task(NamedTuple):
     detections: Detections  # each frame's from left to right, without corrected predictions
     given: Ints  # for each row, the name that a person gave it, or -1
     progress: Progress
-    images: Images | None = None
+    flow: Flow | None = None
 
 
 class Answer(NamedTuple):

@@ -1,7 +1,7 @@
 """Tracking every video of a project, and naming the tracks."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE, Project
 from earmark.tracking.carriers import track_masks
-from earmark.tracking.plan import Contents, Images, Plan, Task
+from earmark.tracking.plan import Contents, Flow, Plan, Task
 from earmark.tracking.run import TrackedVideo, names_to_keep, track_video
 
 
@@ -44,6 +44,12 @@ class TrackedProject(NamedTuple):
             if poses := result.followers:
                 yield Change(POSE, video.detections.ids, places[poses.ids], poses.scores)
 
+    def removed(self) -> Ints:
+        """The ids of the poses that the user asked to have deleted."""
+        pairs = zip(self.project.videos, self.videos, strict=True)
+        ids = [video.on(self.carrier).ids[result.is_removed] for video, result in pairs]
+        return np.concatenate([np.zeros(0, np.int64), *ids])
+
     def track_names(self, used: Ints) -> list[str]:
         """For the places `used`, in order. A new track takes a name that no old one of them has."""
         old = self.project.track_names
@@ -54,9 +60,9 @@ class TrackedProject(NamedTuple):
 
 
 def track_project(
-    project: Project, plan: Plan, progress: Progress = silent, images: Sequence[Images] = ()
+    project: Project, plan: Plan, progress: Progress = silent, flows: Iterable[Flow] = ()
 ) -> TrackedProject:
-    """Each video by itself, under one progress bar. `images` has each video's, or is empty."""
+    """Each video by itself, under one progress bar. `flows` has each video's, or is empty."""
     total, before, results = sum(len(v.detections.frames) for v in project.videos), 0, []
 
     def overall(stage: str, done: int, _: int) -> None:
@@ -67,12 +73,12 @@ def track_project(
         carrier = plan.carrier(
             Contents.of([table for v in project.videos for table in (v.detections, v.masks)])
         )
-        for video, pictures in itertools.zip_longest(project.videos, images):
+        for video, flow in itertools.zip_longest(project.videos, flows):
             where, poses = f"{project.path}, video {video.source}", video.detections
             if carrier == MASK:
                 results.append(track_masks(video, plan, overall))
             else:
-                task = Task(poses, names_to_keep(poses, plan), overall, pictures)
+                task = Task(poses, names_to_keep(poses, plan), overall, flow)
                 results.append(track_video(task, plan))
             before += len(poses.frames)
     except InputError as error:

@@ -22,17 +22,14 @@ MOT_TRACKERS = {
 
 # Each tracker's `Plan`.
 TRACKERS = {
+    "classic": "earmark.tracking.classic.plan:ClassicPlan",
     **dict.fromkeys(MOT_TRACKERS, "earmark.tracking.mot.plan:MOTPlan"),
 }
 
 
 def plan_class(name: str) -> "type[Plan]":
     if name not in TRACKERS:
-        default = " (the default, as in sleap-nn)" if name == "classic" else ""
-        raise UsageError(
-            f"This version of earmark has no {name} tracker{default}. "
-            f"Use --tracker {' or '.join(TRACKERS)}."
-        )
+        raise UsageError(f"There is no {name} tracker. Use --tracker {' or '.join(TRACKERS)}.")
     return pkgutil.resolve_name(TRACKERS[name])
 
 

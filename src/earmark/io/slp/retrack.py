@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 from numpy.lib import recfunctions
 
-from earmark.arrays import Records, positions
+from earmark.arrays import Ints, Records, positions
 from earmark.io.slp import tables
 from earmark.io.slp.opening import reporting_damage
 from earmark.project import MASK, POSE, Project
@@ -23,16 +23,18 @@ _TRACK_PARTICIPANT = 1  # an event's subject or target is a track
 _MAX_ATTRIBUTE_BYTES = 64_000  # HDF5's limit, less a margin
 
 
-def store_tracks(path: Path, tracked: TrackedProject) -> None:
+def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> None:
     """Write the new tracks into `path`, a copy of the project that was tracked.
 
     An old track stays in the list while a person's name, a mask, a region or an event uses it.
+    The poses `doomed` are about to be deleted, so they use none.
     """
     changes, n_old = list(tracked.changes()), len(tracked.project.track_names)
     # At worst, the tables are written anew, and each row starts a track.
     growth = 4 * sum(len(change.ids) for change in changes) * tables.INSTANCE.itemsize
     with reporting_damage(tracked.project.path), tables.edit(path, growth) as file:
         changed = {"instances": _instances_with_tracking_scores(file)}
+        changed["instances"]["track"][doomed] = -1
         if tracked.carrier == MASK:
             changed["masks"] = _with_tracking_scores(tables.read_table(file, "masks"))
         others = [found for found in _other_references(file) if found[0] not in changed]

@@ -17,7 +17,7 @@ from earmark.tracking.mot.similarity import with_padding
 
 TOLERANCE = 1e-9  # in comparing margins
 
-_LEAST_SPEED = 0.05  # body sizes a step: resting animals must not close the distance gate
+LEAST_SPEED = 0.05  # body sizes a step: resting animals must not close the distance gate
 _STRIDES = 3.0  # the gate allows this many times the calibrated speed
 _STRAIGHT_STEPS = 10  # after which an animal is taken to wander
 
@@ -66,7 +66,7 @@ def gather(
         is_clear[overlaps.ravel()] = False
 
     scales = records(1, _SCALES)
-    speed = math.inf if c.step_p95 is None else max(c.step_p95, _LEAST_SPEED * body)
+    speed = math.inf if c.step_p95 is None else max(c.step_p95, LEAST_SPEED * body)
     seen = np.append(centres[is_tracked & (d.n_visible > 0)].T, [[np.nan]] * 2, axis=1)
     arena = np.hypot(*(np.fmax.reduce(seen, axis=1) - np.fmin.reduce(seen, axis=1)))
     scales[0] = (
