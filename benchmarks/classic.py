@@ -1,4 +1,4 @@
-"""The classic tracker beside sleap-nn's. `run.py` calls this."""
+"""The classic tracker beside sleap-nn's."""
 
 from pathlib import Path
 

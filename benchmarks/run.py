@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from classic import classic
 from evaluation import evaluation
 from identity import identity
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
@@ -46,7 +47,7 @@ def inference(folder):
         side_by_side(job, "predict", "-i", video, *pair, *BYTETRACK, "-o", folder / "out.slp")
 
 
-PARTS = (startup, mot, scaling, alone, identity, inference, evaluation)
+PARTS = (startup, classic, mot, scaling, alone, identity, inference, evaluation)
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in PARTS}
