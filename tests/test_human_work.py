@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 import sleap_io as sio
-from support import labelled, labels, load, names, predicted, retrack, save
+from support import cli, labelled, labels, load, names, predicted, retrack, save
+
+import earmark
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -142,3 +144,47 @@ def test_many_corrections_do_not_raise_the_bar_for_a_faint_detector():
     for t in range(0, 10, 3):
         frames[t][0] = labelled(t)
     assert tracked(frames) == [["track_0", "track_1"]] * 10
+
+
+@pytest.mark.parametrize("tracker", ["classic", "bytetrack"])
+def test_names_cut_a_track_where_linking_joined_it(tracker):
+    """Two animals hide, and come back in each other's places."""
+    rng, tracks = np.random.default_rng(0), [sio.Track("female"), sio.Track("male")]
+
+    def frame(t):
+        xs = [] if 40 <= t < 100 else [20, 200] if t < 40 else [200, 20]
+        if t in (5, 135):
+            return [labelled(x, track=own) for x, own in zip(xs, tracks, strict=True)]
+        return [predicted(*rng.normal((x, 0), 0.3)) for x in xs]
+
+    save(labels(map(frame, range(140))))
+    cli("track", "-i", "in.slp", "-o", "out.slp", "--tracker", tracker, "--max_tracks", 2)
+    assert {tuple(own) for own in names(load())} == {("female", "male"), ()}
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_track_that_earmark_gave_to_a_user_instance_is_not_a_name(in_memory):
+    def run(project, **options):
+        if in_memory:
+            return earmark.apply_tracking(project, earmark.TrackerConfig(tracker="sort", **options))
+        save(project)
+        earmark.predict(
+            "in.slp",
+            output_path="out.slp",
+            overwrite=True,
+            tracking=True,
+            tracker="sort",
+            **options,
+        )
+        return load()
+
+    seen = [[labelled(0) if t % 50 == 2 else predicted(0)] * (t % 50 < 5) for t in range(150)]
+    first = run(labels(seen))
+    assert len(first.tracks) == 3
+    second = run(first, max_tracks=1)
+    assert len(second.tracks) == 1
+    second[2][0].track = sio.Track("track_7")  # now it is a person's choice
+    second.update()
+    for _ in range(2):
+        second = run(second, max_tracks=1)
+        assert [own.name for own in second.tracks] == ["track_7"]

@@ -84,9 +84,9 @@ def test_a_later_frame_labels_the_earlier_ones_without_prepare():
 
 
 def test_a_users_track_stays_and_a_predictions_does_not():
-    mine, live = sio.Track("female"), build(min_hits=1)
+    mine, live = sio.Track("track_1"), build(min_hits=1)
     user, stale = live.track([labelled(0, track=mine), predicted(300, track=mine)], 0)
-    assert (user.track, stale.track.name) == (mine, "track_1")
+    assert (user.track, stale.track.name) == (mine, "track_1b")
 
 
 def test_a_frame_out_of_order_counts_as_the_next(caplog):
@@ -96,6 +96,14 @@ def test_a_frame_out_of_order_counts_as_the_next(caplog):
     live.finalize()
     assert names(labels(frames)) == [["track_0"]] * 5
     assert caplog.text.count("out of order") == 2
+
+
+def test_a_detector_that_finds_nothing_still_counts_the_frame():
+    live, box = build(min_hits=1), [[(0, 0), (40, 20)]]
+    found = [live.track_detections(earmark.Detections(t, box * (t % 50 == 0))) for t in range(101)]
+    assert np.concatenate([answer.ids for answer in found]).tolist() == [0, 1, 2]
+    with pytest.raises(earmark.EarmarkError, match="not seconds"):
+        earmark.Detections([0.0, 0.033], box * 2)
 
 
 def test_misuse_is_named():

@@ -113,6 +113,30 @@ def test_a_name_on_a_pose_stays_and_spreads_along_the_masks(tracked):
     assert names(result)[3:5] == [["track_0", None, "female"], ["track_0", "female", "other"]]
 
 
+def test_a_named_pose_without_a_link_names_the_mask_under_it(tracked, caplog):
+    project, female = two_animals(), sio.Track("female")
+    project.tracks.append(female)
+    project[2].instances += [labelled(98, 82, track=female), predicted(500)]
+    project.update()
+    result = tracked(project, features="masks", max_tracks=2)
+    assert mask_names(result) == [["track_0", "female"]] * 6
+    assert "left untracked: 1" in caplog.text
+
+
+def test_old_tracks_on_masks_are_not_scored_for_retracked_poses(here):
+    save(earmark.apply_tracking(two_animals(), earmark.TrackerConfig(tracker="sort")), "truth.slp")
+    project = load("truth.slp")
+    for t, frame in enumerate(project):
+        for mask in frame.masks:
+            mask.instance = predicted(mask.bbox[0], mask.bbox[1], mask.track, score=0.9 * (t != 3))
+            frame.instances.append(mask.instance)
+    project.update()
+    save(project, "truth.slp")
+    retrack("truth.slp", "--mot_param", "score_mode=instance")
+    report = earmark.eval_tracking("truth.slp", "out.slp")
+    assert (report["carrier"], report["mot"]["clr_fn"]) == ("pose", 2)
+
+
 def test_a_corrected_mask_stands_in_for_its_prediction(tracked):
     project = two_animals()
     project[3].masks.append(

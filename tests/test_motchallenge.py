@@ -162,3 +162,16 @@ def test_text_holds_one_video(here):
     save(sio.Labels([f for name in "ab" for f in labels([[predicted(0)]], video(name))]))
     assert "holds one video" in retrack(output="out.txt", expect=1)
     assert not (here / "out.txt").exists()
+
+
+@pytest.mark.parametrize("header", ["img,id,x1,y1,x2,y2,conf", "fn,id,bb_top,bb_left,w,h,conf"])
+def test_a_header_that_is_only_partly_known_is_not_taken_for_a_title(here, header):
+    (here / "in.txt").write_text(f"{header}\n1,-1,5,5,20,30,0.9\n")
+    assert "no frame column" in cli("track", "-i", "in.txt", "-o", "out.txt", expect=1)
+
+
+def test_percentages_are_scores_too(here):
+    rows = [f"{t},-1,{x},0,20,30,{score}\n" for t in range(1, 5) for x, score in ((0, 95), (90, 3))]
+    (here / "in.txt").write_text("".join(rows))
+    assert "4 tracked" in cli("track", "-i", "in.txt", "-o", "out.txt", "--tracker", "bytetrack")
+    assert (here / "out.txt").read_text().startswith("1,1,0,0,20,30,95,")

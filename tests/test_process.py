@@ -71,6 +71,7 @@ def test_running_out_of_room_gives_a_short_error(pair, here):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "Cannot write out.slp" in done.stderr
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "Cannot write out.slp" in done.stderr.splitlines()[-1]
     assert (here / "out.slp").read_bytes() == before

@@ -51,6 +51,12 @@ class Detections:
         masks: Masks | None = None,
     ) -> None:
         shape = np.shape(points)
+        if shape == (0,):
+            points = np.zeros(shape := (0, 0, 2))
+        if np.asarray(frame_idx).dtype.kind == "f" and np.mod(frame_idx, 1).any():
+            raise InputError("frame_idx must be whole numbers: frames, and not seconds.")
+        if np.ndim(frame_idx) == 0:  # one frame, which may hold nothing
+            frames = np.append(frames, frame_idx)
         if len(shape) != 3 or shape[2] != 2:
             raise InputError(f"points must have the shape (rows, nodes, 2), not {shape}.")
         rows = shape[:1]

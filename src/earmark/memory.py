@@ -35,7 +35,6 @@ def apply_tracking(
         videos = dict.fromkeys([*labels.videos, *(frame.video for frame in labels)])
         flows = video_flows(project, list(videos), config)
     tracked = track_project(project, config.plan(), progress, flows)
-    give_tracks(labels, tracked)
     record = provenance.lineage_record(project) | provenance.tracking_record(tracked, started)
-    labels.provenance.update(record)
+    labels.provenance.update(record | give_tracks(labels, tracked))
     return labels

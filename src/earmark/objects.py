@@ -24,7 +24,7 @@ def tabulate(frames: Frames, carrier: str, **columns: Any) -> Table:
     """The poses or masks of `frames`, without their tracks. `columns` go to `Detections`."""
     ordered = sorted(frames, key=lambda frame: frame[0])
     objects = [one for _, held in ordered for one in held]
-    if any(hasattr(one, "rle_counts") != (carrier == MASK) for one in objects):
+    if not all(hasattr(one, "rle_counts" if carrier == MASK else "skeleton") for one in objects):
         raise InputError(f"Expected sleap-io's {'masks' if carrier == MASK else 'instances'}.")
     numbers = np.array([number for number, _ in ordered], np.int64)
     frame_idx = numbers.repeat([len(held) for _, held in ordered])

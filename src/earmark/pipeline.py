@@ -82,7 +82,7 @@ def _store(
     elif project.path != draft:
         shutil.copyfile(project.path, draft)
     if tracked:
-        store_tracks(draft, tracked, filtered)
+        record = record | store_tracks(draft, tracked, filtered)
     delete_poses(draft, project, np.append(filtered, tracked.removed()) if tracked else filtered)
     store_provenance(draft, project, record)
 

@@ -42,7 +42,7 @@ def examine(
     carrier = config.carrier
     if carrier == "auto":
         carrier = tracked_carrier(truth if found.is_text else found)
-    ours, theirs = Rows(truth, carrier), Rows(found, carrier)
+    ours, theirs = Rows(truth, carrier), Rows(found, carrier, is_found=True)
     diagnostic, comparison = motion(ours), compare_projects(ours, theirs, config)
     _check_scoreable(comparison, ours, theirs)
     warn_if_sparse(diagnostic, comparison.notes)
@@ -70,6 +70,8 @@ def _check_scoreable(comparison: Comparison, truth: Rows, found: Rows) -> None:
         noun, way_out = "boxes" if rows.project.is_text else f"{rows.carrier}s", "Track it first."
         if rows is truth and comparison.tally["dropped"]:
             way_out = "Leave out --user_labels_only, or track it."
+        elif rows is truth and rows.project.is_text:
+            way_out = "A true box needs an id, and a score other than 0."
         elif not any(len(rows.table(video)) for video in rows.project.videos):
             way_out = "Check the file, or choose the other --carrier."
         raise InputError(

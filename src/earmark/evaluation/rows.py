@@ -16,15 +16,22 @@ _STRETCH_ROWS = 50_000  # about this many detections' coordinates are in memory 
 
 
 def tracked_carrier(project: Project) -> str:
-    """Whichever has more tracked detections. Ties go to the poses."""
+    """The one that was last tracked, or else that with more tracked detections, or the poses."""
     poses, masks = (sum((v.on(c).tracks >= 0).sum() for v in project.videos) for c in (POSE, MASK))
-    return MASK if masks > poses else POSE
+    return MASK if masks > poses and not (poses and _has_stale_masks(project)) else POSE
+
+
+def _has_stale_masks(project: Project) -> bool:
+    """Retracking the poses leaves an earlier run's tracks on the masks."""
+    record = project.provenance.get("tracking")
+    return isinstance(record, dict) and record.get("carrier") == POSE
 
 
 class Rows:
     """A project's detections on one carrier. Tracks of one name count as one."""
 
-    def __init__(self, project: Project, carrier: str) -> None:
+    def __init__(self, project: Project, carrier: str, is_found: bool = False) -> None:
+        self._is_found = is_found  # it is the prediction, and not the truth
         self.project, self.carrier = project, POSE if project.is_text else carrier
         places: dict[str, int] = {}
         numbers = [places.setdefault(name, len(places)) for name in project.track_names]
@@ -45,6 +52,8 @@ class Rows:
             linked = linked[masks[linked] == NO_TRACK]
             masks[linked] = poses[video.mask_poses[linked]]
             return masks
+        if self._is_found and _has_stale_masks(self.project):
+            return poses
         linked = linked[(masks[linked] != NO_TRACK) & (poses[video.mask_poses[linked]] == NO_TRACK)]
         owners = video.mask_poses[linked]
         poses[owners] = masks[linked]

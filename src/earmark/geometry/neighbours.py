@@ -24,6 +24,27 @@ def near_pairs(
             return pairs[0, :count], pairs[1, :count]
 
 
+def overlaps(
+    offsets: Ints, extents: Floats, other_offsets: Ints, other_extents: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """The `near_pairs` that touch, and their IoU."""
+    rows, others = near_pairs(
+        offsets, extents, np.zeros(len(extents)), other_offsets, other_extents
+    )
+    ious = np.empty(len(rows))
+    _overlap(extents, other_extents, rows, others, ious)
+    return rows, others, ious
+
+
+@kernel
+def _overlap(
+    extents: Floats, other_extents: Floats, rows: Ints, others: Ints, ious: Floats
+) -> None:
+    for pair in range(len(ious)):
+        box, other = boxes.load(extents[rows[pair]]), boxes.load(other_extents[others[pair]])
+        ious[pair] = boxes.iou(box, other)
+
+
 @kernel
 def _list(
     offsets: Ints,

@@ -50,12 +50,13 @@ def project_of(labels: sleap_io.Labels) -> Project:
     return Project(Path("labels"), videos, names, dict(labels.provenance))
 
 
-def give_tracks(labels: sleap_io.Labels, tracked: TrackedProject) -> None:
-    """`tracked` is of `project_of(labels)`. An old track stays listed while anything uses it."""
+def give_tracks(labels: sleap_io.Labels, tracked: TrackedProject) -> dict[str, Any]:
+    """Does what `store_tracks` does to a file. `tracked` is of `project_of(labels)`."""
     old, changes = _tracks(labels), list(tracked.changes())
     pool = defaultdict(sleap_io.Track, enumerate(old)) | {-1: None}
     listed = {carrier: _listed(labels, carrier) for carrier in _HOLDERS}
-    for carrier, *columns in changes:
+    for change in changes:
+        carrier, columns = change.carrier, (change.table.ids, change.tracks, change.scores)
         for index, place, score in zip(*(column.tolist() for column in columns), strict=True):
             one = listed[carrier][index]
             one.track, one.tracking_score = pool[place], score
@@ -67,6 +68,7 @@ def give_tracks(labels: sleap_io.Labels, tracked: TrackedProject) -> None:
         if place >= len(old):
             pool[place].name = name
     labels.reindex()
+    return tracked.record(used)
 
 
 def _delete(labels: sleap_io.Labels, gone: set[Any]) -> None:

@@ -60,10 +60,13 @@ def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
     tracks = np.maximum(tracks - (ids < 0).sum(), NO_TRACK)
     names = list(map(str, ids[ids >= 0].tolist()))
     has_scores = table.shape[1] > _SCORE and (table[:, _SCORE] != -1).any()
+    scores = table[:, _SCORE] if has_scores else np.ones(len(table))
+    top = scores.max(initial=1.0)  # trackers go by the corners' scores, and take them up to 1
     boxes = Detections(
         table[:, 0] - 1,
         corners,
-        scores=table[:, _SCORE] if has_scores else 1.0,
+        scores=scores,
+        point_scores=np.column_stack([scores / top] * 2) if top > 1 else np.nan,
         tracks=_by_mot17_rules(tracks, table) if is_truth else tracks,
         track_names=names,
     )
@@ -138,7 +141,7 @@ def write_motchallenge(
     if len(rest) or untracked_path(output).exists():
         with replacing(untracked_path(output)) as other:
             _save(other, rest)
-        log.info("The %d boxes with no track are in %s", len(rest), untracked_path(output))
+        log.info("Boxes with no track: %d, in %s", len(rest), untracked_path(output))
 
 
 def _rows(d: Detections, ids: Ints) -> Floats:

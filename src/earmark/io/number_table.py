@@ -30,7 +30,7 @@ class Column(NamedTuple):
 def read_numbers(path: Path, columns: list[Column]) -> Floats:
     """The finite numbers of `columns`, up to the first optional one that the file lacks.
 
-    They are found by a header that names the first of them, or else stand in that order. Titles
+    They are found by a header that names three or more of them, or else stand in that order. Titles
     and empty rows are skipped.
     """
     check_readable(path)
@@ -107,13 +107,17 @@ def _places(cells: list[str], columns: list[Column], lines: _Lines) -> list[int]
         ]
         for c in columns
     ]
-    if not found[0] or sum(map(bool, found)) < 3:
+    if sum(map(bool, found)) < 3:
         return None
     places: list[int] = []
     for column, named in zip(columns, found, strict=True):
         if not named and column.required:
             raise lines.error(f"is a header with no {column.name} column")
         if not named:
+            if any(found[len(places) :]):
+                raise lines.error(
+                    f"is a header with no {column.name} column, which the later ones need"
+                )
             if len(places) in set(range(len(cells))).difference(*found):  # a stranger in its place
                 log.warning("%s has no column named %s, so none is read.", lines.path, column.name)
             break

@@ -1,27 +1,40 @@
 """Tracking a video by its masks, with each pose following the mask that is linked to it."""
 
+import logging
+
 import numpy as np
 
 from earmark.arrays import Ints, positions
 from earmark.detections import NO_TRACK
+from earmark.geometry.matching import best_matching
+from earmark.geometry.neighbours import overlaps
 from earmark.progress import Progress
-from earmark.project import Video
+from earmark.project import MASK, POSE, Video
 from earmark.tracking.corrections import replaced_predictions
 from earmark.tracking.names import NO_NAME
 from earmark.tracking.plan import Plan, Task
 from earmark.tracking.result import Tracks
-from earmark.tracking.run import TrackedVideo, names_to_keep, track_video
+from earmark.tracking.run import TrackedVideo, check_names_fit, track_video
+
+log = logging.getLogger(__name__)
+
+_SAME_ANIMAL = 0.3  # the IoU of a pose's box and its mask's, at least
 
 
-def track_masks(video: Video, plan: Plan, progress: Progress) -> TrackedVideo:
+def track_masks(
+    video: Video, names: dict[str, Ints], plan: Plan, progress: Progress
+) -> TrackedVideo:
     """A name that a person gave to a pose stays on it, and counts as given to its mask."""
-    poses, masks = video.detections, video.masks
+    poses, masks, pose_names, given = video.detections, video.masks, names[POSE], names[MASK].copy()
+    check_names_fit(np.append(pose_names, given), masks, plan)
     mask_of, replaces = _own_masks(video), replaced_predictions(poses, plan.body_size)
     users, originals = np.flatnonzero(replaces >= 0), replaces[replaces >= 0]
     mask_of[users] = np.where(mask_of[users] >= 0, mask_of[users], mask_of[originals])
-
-    pose_names, given = names_to_keep(poses, plan), names_to_keep(masks, plan)
     is_named = pose_names != NO_NAME
+    _find_masks(video, np.flatnonzero(is_named & (mask_of < 0)), mask_of)
+    if n_lost := np.count_nonzero((mask_of < 0) & ~is_named):
+        log.warning("Poses that no single mask is linked to are left untracked: %d.", n_lost)
+
     width = len(masks.track_names) + 1
 
     def slots(frames: Ints, names: Ints) -> Ints:
@@ -35,14 +48,22 @@ def track_masks(video: Video, plan: Plan, progress: Progress) -> TrackedVideo:
 
     ids, scores = np.append(result.ids, NO_TRACK)[mask_of], np.append(result.scores, 0.0)[mask_of]
     # No other pose may share a frame's track with a named one, or hide that a person named it.
-    ids[np.isin(slots(poses.frame_positions, np.append(result.names, NO_NAME)[ids]), held)] = (
-        NO_TRACK
-    )
-    names = np.append(result.names, np.setdiff1d(pose_names[is_named], result.names))
-    ids[is_named] = positions(pose_names[is_named], names)
+    followed = np.append(result.names, NO_NAME)[ids]
+    ids[np.isin(slots(poses.frame_positions, followed), held)] = NO_TRACK
+    kept = np.append(result.names, np.setdiff1d(pose_names[is_named], result.names))
+    ids[is_named] = positions(pose_names[is_named], kept)
     ids[originals] = np.where(is_named[users], NO_TRACK, ids[users])
     scores[originals] = scores[users]
-    return result._replace(names=names, followers=Tracks(ids, scores * (ids != NO_TRACK)))
+    return result._replace(names=kept, followers=Tracks(ids, scores * (ids != NO_TRACK)))
+
+
+def _find_masks(video: Video, rows: Ints, mask_of: Ints) -> None:
+    """Give the poses `rows`, which have no link, the masks that they lie on."""
+    if len(rows):
+        poses, masks = video.detections.take(rows), video.masks
+        own, other, ious = overlaps(poses.offsets, poses.boxes, masks.offsets, masks.boxes)
+        chosen = best_matching(own, other, ious * (ious >= _SAME_ANIMAL))
+        mask_of[rows[own[chosen]]] = other[chosen]
 
 
 def _own_masks(video: Video) -> Ints:

@@ -3,6 +3,7 @@
 import logging
 import re
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,20 +16,26 @@ log = logging.getLogger(__name__)
 
 NO_NAME = -1
 
+# By track name, the frames on which an earlier run put a user instance on that track.
+Assigned: TypeAlias = dict[str, list[int]]
+
 _NUMBERED = re.compile(r"(track[_ ]?)?\d+", re.IGNORECASE)  # what trackers call their tracks
 _MOST_LISTED = 10
 
 
-def given_names(detections: Detections) -> Ints:
+def given_names(detections: Detections, assigned: Assigned) -> Ints:
     """For each row, the track that a person put it on, or -1.
 
     A track that a user instance merely shares with a prediction on its frame is not one: the SLEAP
-    GUI copies it from the prediction, which had it from a tracker.
+    GUI copies it from the prediction, which had it from a tracker. Nor is one that was `assigned`.
     """
     d = detections
     has_track = d.is_user & (d.tracks != NO_TRACK)
     if not has_track.any():
         return np.full(len(d), NO_NAME)
+    ours = {(name, frame) for name, frames in assigned.items() for frame in frames}
+    for row in np.flatnonzero(has_track).tolist() if ours else ():
+        has_track[row] = (d.track_names[d.tracks[row]], d.frame_idx[row]) not in ours
     slots = d.track_slots()
     is_given = has_track & ~np.isin(slots, slots[~d.is_user])
 
@@ -44,7 +51,7 @@ def given_names(detections: Detections) -> Ints:
         log.warning(
             "Not kept as names, because user instances only share them with predictions: %s. "
             "To keep one, delete the prediction under a user instance that has it.",
-            ", ".join(d.track_names[track] for track in dropped[:_MOST_LISTED]),
+            listed(dropped, d),
         )
     if len(clashes := d.take(is_given).repeated_track_frames()):
         raise InputError(
@@ -52,6 +59,28 @@ def given_names(detections: Detections) -> Ints:
             "another in SLEAP, or retrack both with --overwrite_user_tracks."
         )
     return np.where(is_given, d.tracks, NO_NAME)
+
+
+def listed(tracks: Ints, detections: Detections) -> str:
+    """The first few of their names, for a message."""
+    names = dict(enumerate(detections.track_names))
+    return ", ".join(names.get(track, str(track)) for track in tracks[:_MOST_LISTED].tolist())
+
+
+def link_strengths(frames: Ints, tracks: Tracks, pieces: Ints | None) -> Floats:
+    """How sure each row's link to the one before it on its track is, to choose where to cut.
+
+    A gap weakens a link, as an unseen animal wanders with the root of time. Weakest of all are the
+    joins between the `pieces` that the tracker made.
+    """
+    order = np.argsort(tracks.ids, kind="stable")
+    later, gaps = order[1:], np.maximum(np.diff(frames[order]), 1)
+    strengths = tracks.scores - min(tracks.scores.min(), 0)
+    strengths[later] /= np.sqrt(gaps)
+    if pieces is not None:
+        is_join = np.diff(pieces[order]) != 0
+        strengths[later[is_join]] = -gaps[is_join]
+    return strengths
 
 
 def spread_names(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Ints, Ints]:

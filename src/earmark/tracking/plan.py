@@ -39,6 +39,7 @@ class Answer(NamedTuple):
     record: dict[str, Any]  # what was settled for this video, as plain JSON
     removed: Bools | None = None  # the rows that the user asked to have deleted
     doubts: Records | None = None
+    pieces: Ints | None = None  # each row's track before linking joined some, if it ran
 
 
 class Contents(NamedTuple):

@@ -7,22 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Floats, Ints
-from earmark.detections import NO_TRACK
+from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE, Project
 from earmark.tracking.carriers import track_masks
+from earmark.tracking.names import Assigned
 from earmark.tracking.plan import Contents, Flow, Plan, Task
+from earmark.tracking.result import Tracks
 from earmark.tracking.run import TrackedVideo, names_to_keep, track_video
+
+_ASSIGNED = "assigned_user_tracks"
 
 
 class Change(NamedTuple):
-    """New tracks for some poses or masks."""
+    """New tracks for the poses or the masks of one video."""
 
     carrier: str
-    ids: Ints  # which ones: their `Detections.ids`
+    table: Detections
     tracks: Ints  # places in the project's track list with the new tracks appended, or -1
     scores: Floats
+    given: Ints
 
 
 class TrackedProject(NamedTuple):
@@ -30,19 +35,35 @@ class TrackedProject(NamedTuple):
     plan: Plan
     carrier: str
     videos: list[TrackedVideo]
+    given: list[dict[str, Ints]]  # for each video and carrier, the names that a person gave
 
     def changes(self) -> Iterator[Change]:
         """A track that a person named is the project's own. The others are new."""
         count = len(self.project.track_names)
-        for video, result in zip(self.project.videos, self.videos, strict=True):
+        for video, result, given in zip(self.project.videos, self.videos, self.given, strict=True):
             is_new = result.names < 0
             places = np.where(is_new, count + is_new.cumsum() - 1, result.names)
             places, count = np.append(places, NO_TRACK), count + is_new.sum()
-            yield Change(
-                self.carrier, video.on(self.carrier).ids, places[result.ids], result.scores
-            )
-            if poses := result.followers:
-                yield Change(POSE, video.detections.ids, places[poses.ids], poses.scores)
+            answers = {POSE: result.followers, self.carrier: Tracks(result.ids, result.scores)}
+            for carrier, tracks in answers.items():
+                if tracks:
+                    table = video.on(carrier)
+                    yield Change(carrier, table, places[tracks.ids], tracks.scores, given[carrier])
+
+    def record(self, used: Ints) -> dict[str, Assigned]:
+        """For the provenance: the tracks that a later run would otherwise take for a person's.
+
+        They are those given to user instances that correct nothing. See `track_names` for `used`.
+        """
+        names = dict(zip(used.tolist(), self.track_names(used), strict=True))
+        assigned: Assigned = {}
+        for change in self.changes():
+            if change.table.is_user.any():
+                d = change.table.replace(tracks=change.tracks)
+                is_alone = ~np.isin(slots := d.track_slots(), slots[~d.is_user])
+                for row in np.flatnonzero(is_alone & (d.tracks >= 0) & (change.given < 0)):
+                    assigned.setdefault(names[d.tracks[row]], []).append(int(d.frame_idx[row]))
+        return {_ASSIGNED: assigned}
 
     def removed(self) -> Ints:
         """The ids of the poses that the user asked to have deleted."""
@@ -68,19 +89,19 @@ def track_project(
     def overall(stage: str, done: int, _: int) -> None:
         progress(stage, before + done, total)
 
-    where = str(project.path)
+    where, given, assigned = str(project.path), [], project.provenance.get(_ASSIGNED)
     try:
         carrier = plan.carrier(
             Contents.of([table for v in project.videos for table in (v.detections, v.masks)])
         )
         for video, flow in itertools.zip_longest(project.videos, flows):
             where, poses = f"{project.path}, video {video.source}", video.detections
+            given.append({c: names_to_keep(video.on(c), plan, assigned) for c in {POSE, carrier}})
             if carrier == MASK:
-                results.append(track_masks(video, plan, overall))
+                results.append(track_masks(video, given[-1], plan, overall))
             else:
-                task = Task(poses, names_to_keep(poses, plan), overall, flow)
-                results.append(track_video(task, plan))
+                results.append(track_video(Task(poses, given[-1][POSE], overall, flow), plan))
             before += len(poses.frames)
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
-    return TrackedProject(project, plan, carrier, results)
+    return TrackedProject(project, plan, carrier, results, given)

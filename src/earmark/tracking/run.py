@@ -11,9 +11,16 @@ from earmark.progress import Progress, silent
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.corrections import replaced_predictions
 from earmark.tracking.mot.params import MOTParams
-from earmark.tracking.names import NO_NAME, given_names, spread_names
+from earmark.tracking.names import (
+    NO_NAME,
+    Assigned,
+    given_names,
+    link_strengths,
+    listed,
+    spread_names,
+)
 from earmark.tracking.order import left_to_right
-from earmark.tracking.plan import Contents, Plan, Task
+from earmark.tracking.plan import Answer, Contents, Plan, Task
 from earmark.tracking.result import Tracks
 
 
@@ -39,10 +46,22 @@ def track_detections(
     return track_video(Task(detections, names_to_keep(detections, plan), progress), plan)
 
 
-def names_to_keep(detections: Detections, plan: Plan) -> Ints:
+def names_to_keep(detections: Detections, plan: Plan, assigned: Assigned | None = None) -> Ints:
     if plan.config.overwrite_user_tracks:
         return np.full(len(detections), NO_NAME)
-    return given_names(detections)
+    return given_names(detections, assigned or {})
+
+
+def check_names_fit(names: Ints, detections: Detections, plan: Plan) -> int:
+    """How many different `names` there are, if that is within the cap."""
+    distinct = np.unique(names[names != NO_NAME])
+    if plan.max_tracks and len(distinct) > plan.max_tracks:
+        raise InputError(
+            f"A person named {len(distinct)} tracks, more than --max_tracks {plan.max_tracks}: "
+            f"{listed(distinct, detections)}. Raise it, mend the names in SLEAP, or ignore them "
+            "with --overwrite_user_tracks."
+        )
+    return len(distinct)
 
 
 def track_video(task: Task, plan: Plan) -> TrackedVideo:
@@ -55,14 +74,9 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     offered = d.take(~is_replaced) if is_replaced.any() else d
 
     task = task._replace(detections=offered, given=given[~is_replaced])
-    n_named = len(np.unique(given[given != NO_NAME]))
-    if plan.max_tracks and n_named > plan.max_tracks:
-        raise InputError(
-            f"A person named {n_named} tracks, more than --max_tracks {plan.max_tracks}. "
-            "Raise it, or ignore the names with --overwrite_user_tracks."
-        )
+    n_named = check_names_fit(given, d, plan)
     answer = plan.track(task)
-    tracks, names = _named(offered.frame_idx, answer.tracks, task.given)
+    tracks, names = _named(offered.frame_idx, answer, task.given)
     if plan.max_tracks and len(names) > plan.max_tracks:
         from earmark.tracking.linking.run import cap_tracks
 
@@ -85,11 +99,13 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
 
-def _named(frames: Ints, tracks: Tracks, given: Ints) -> tuple[Tracks, Ints]:
-    """`tracks` after the `given` names have spread, and each one's name. Named tracks go first."""
+def _named(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
+    """The tracks after the `given` names have spread, and each one's name. Named ones go first."""
+    tracks = answer.tracks
     if (given == NO_NAME).all():
         return tracks, np.full(tracks.ids.max(initial=NO_TRACK) + 1, NO_NAME)
-    names, stretches = spread_names(frames, tracks, given)
+    links = Tracks(tracks.ids, link_strengths(frames, tracks, answer.pieces))
+    names, stretches = spread_names(frames, links, given)
     n_names, is_tracked = given.max() + 1, stretches != NO_TRACK
     keys = np.where(names == NO_NAME, n_names + stretches, names)
     ids = np.full(len(given), NO_TRACK)

@@ -23,15 +23,15 @@ _TRACK_PARTICIPANT = 1  # an event's subject or target is a track
 _MAX_ATTRIBUTE_BYTES = 64_000  # HDF5's limit, less a margin
 
 
-def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> None:
+def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> dict[str, Any]:
     """Write the new tracks into `path`, a copy of the project that was tracked.
 
     An old track stays in the list while a person's name, a mask, a region or an event uses it.
-    The poses `doomed` are about to be deleted, so they use none.
+    The poses `doomed` are about to be deleted, so they use none. Returns what the provenance needs.
     """
     changes, n_old = list(tracked.changes()), len(tracked.project.track_names)
     # At worst, the tables are written anew, and each row starts a track.
-    growth = 4 * sum(len(change.ids) for change in changes) * tables.INSTANCE.itemsize
+    growth = 4 * sum(len(change.table) for change in changes) * tables.INSTANCE.itemsize
     with reporting_damage(tracked.project.path), tables.edit(path, growth) as file:
         changed = {"instances": _instances_with_tracking_scores(file)}
         changed["instances"]["track"][doomed] = -1
@@ -42,9 +42,9 @@ def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> None:
         references += [(column, rows) for *_, column, rows in others]
         for column, rows in references:  # a track past the old list must not become a new one
             column[rows] = np.where(column[rows] < n_old, column[rows], -1)
-        for carrier, ids, tracks, scores in changes:
-            table = changed[_CARRIER_TABLES[carrier]]
-            table["track"][ids], table["tracking_score"][ids] = tracks, scores
+        for change in changes:
+            table, ids = changed[_CARRIER_TABLES[change.carrier]], change.table.ids
+            table["track"][ids], table["tracking_score"][ids] = change.tracks, change.scores
 
         places = np.concatenate([column[rows] for column, rows in references]).astype(np.int64)
         used = np.flatnonzero(np.bincount(places[places >= 0]))
@@ -60,6 +60,7 @@ def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> None:
             for place, name in zip(used, tracked.track_names(used), strict=True)
         ]
         tables.write_json_rows(file, "tracks_json", listed)
+    return tracked.record(used)
 
 
 def store_provenance(path: Path, project: Project, provenance: dict[str, Any]) -> None:

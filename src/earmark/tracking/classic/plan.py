@@ -80,7 +80,8 @@ class ClassicPlan(Plan):
             rows = rows[~culled(d, target, c.tracking_pre_cull_iou_threshold)]
             d = d.take(rows)
         tracks = self._tracks(task._replace(detections=d, given=task.given[rows]), settings)
-        record = settings._asdict()
+        record, pieces = settings._asdict(), np.full(len(task.detections), NO_TRACK)
+        pieces[rows] = tracks.ids
         if c.link_tracklets:
             from earmark.tracking.linking.run import link_tracks  # most runs need not load it
 
@@ -99,7 +100,7 @@ class ClassicPlan(Plan):
         total = len(task.detections)
         tracks, removed = Tracks(np.full(total, NO_TRACK), np.zeros(total)), np.ones(total, bool)
         tracks.ids[rows], tracks.scores[rows], removed[rows] = ids, scores, False
-        return Answer(tracks, record, removed)
+        return Answer(tracks, record, removed, pieces=pieces)
 
     def _tracks(self, task: Task, settings: Settings) -> Tracks:
         d = task.detections

@@ -8,7 +8,7 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints, Records, Singles, records
 from earmark.detections import Detections
 from earmark.geometry import boxes
-from earmark.geometry.neighbours import near_pairs
+from earmark.geometry.neighbours import overlaps
 from earmark.jit import helper, kernel
 from earmark.tracking.appearance.score import OVERLAP, QUERY
 from earmark.tracking.calibration import Calibration, scores_for, steps
@@ -56,14 +56,14 @@ def gather(
     centres, scores = (d.boxes[:, :2] + d.boxes[:, 2:]) / 2, scores_for(d, params, c)
     thresholds, margins = np.full((2, QUERY + 1), np.inf)
     vectors, is_clear = np.zeros((len(d), 0), np.float32), np.zeros(len(d), bool)
-    overlaps = np.zeros((2, 0), np.int64)
+    pairs = np.zeros((2, 0), np.int64)
     if gates.appearance_for_linking:
         thresholds[1:] = gates.link_thresh_by_len
         margins[1:] = [math.inf if m is None else m for m in gates.link_margin_by_len]
-        vectors, overlaps = d.unit_vectors, _overlaps(d, params.box_padding, body)
+        vectors, pairs = d.unit_vectors, _overlapping(d, params.box_padding, body)
         is_clear = d.has_vector & (scores >= params.track_high_threshold)
         is_clear &= 2 * d.n_visible >= d.n_nodes
-        is_clear[overlaps.ravel()] = False
+        is_clear[pairs.ravel()] = False
 
     scales = records(1, _SCALES)
     speed = math.inf if c.step_p95 is None else max(c.step_p95, LEAST_SPEED * body)
@@ -78,29 +78,20 @@ def gather(
     )
     times = steps(gaps, c.time_base, c.frame_step).cumsum()[frames]
     columns = frames, times, d.boxes, centres, scores, vectors, is_clear
-    return Evidence(*columns, thresholds, margins, scales), overlaps
+    return Evidence(*columns, thresholds, margins, scales), pairs
 
 
-def _overlaps(d: Detections, padding: float, body: float) -> Ints:
+def _overlapping(d: Detections, padding: float, body: float) -> Ints:
     padded = np.empty_like(d.boxes)
     _pad(d.boxes, padding, body, padded)
-    pairs = np.array(near_pairs(d.offsets, padded, np.zeros(len(d)), d.offsets, padded))
-    pairs = pairs[:, pairs[0] < pairs[1]]
-    ious = np.empty(pairs.shape[1])
-    _overlap(padded[pairs[0]], padded[pairs[1]], ious)
-    return pairs[:, ious >= OVERLAP]
+    rows, others, ious = overlaps(d.offsets, padded, d.offsets, padded)
+    return np.array([rows, others])[:, (rows < others) & (ious >= OVERLAP)]
 
 
 @kernel
 def _pad(extents: Floats, padding: float, body: float, padded: Floats) -> None:
     for row in range(len(extents)):
         boxes.store(padded[row], with_padding(boxes.load(extents[row]), padding, body))
-
-
-@kernel
-def _overlap(first: Floats, second: Floats, ious: Floats) -> None:
-    for pair in range(len(ious)):
-        ious[pair] = boxes.iou(boxes.load(first[pair]), boxes.load(second[pair]))
 
 
 @helper

@@ -65,11 +65,11 @@ class _Queue:
             may_skip, *_, a, b = heapq.heappop(self.heap)
             if a.heir or b.heir:
                 continue
-            if not may_skip and (obstacle := self._skipped(a, b, only_acceptable=False)):
+            # Most links by position have a rival, and most by looks skip another: ask that first.
+            obstacle = self._rival(a, b) if may_skip or math.isnan(a.later[b].score) else None
+            if not obstacle and (obstacle := self._skipped(a, b, bool(may_skip))) and not may_skip:
                 self.offer(a, [b], skips=True)
-            elif not (obstacle := self._rival(a, b)) and may_skip:
-                obstacle = self._skipped(a, b, only_acceptable=True)
-            if not obstacle:
+            if not (obstacle := obstacle or self._rival(a, b)):
                 return a, b
             self.waiting[obstacle].add((a, b))
         return None

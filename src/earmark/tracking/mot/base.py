@@ -60,9 +60,9 @@ class BaseMOTTracker:
 
     def prepare(self, frames: Detections | Frames) -> None:
         """Calibrate on the video, or on a sample of it, and start with no tracks."""
-        d = frames if isinstance(frames, Detections) else tabulate(frames, self.carrier).detections
         self._reset()
         self._is_prepared = True
+        d = frames if isinstance(frames, Detections) else self._tabulated(frames)[0]
         self._note_shape(d)
         self._settle(calibrate_for(left_to_right(d)[0], self.params))
         self.settings.report()
@@ -73,11 +73,8 @@ class BaseMOTTracker:
         One whose track is not yet confirmed gets it in a later call. A user's keeps the track that
         it has. `image` is not needed.
         """
-        d, objects, _ = tabulate([(frame_idx, untracked_instances)], self.carrier)
-        is_named = d.is_user & [one.track is not None for one in objects] if objects else ()
-        self._take(
-            d, silent, [None if kept else o for o, kept in zip(objects, is_named, strict=True)]
-        )
+        d, objects = self._tabulated([(frame_idx, untracked_instances)])
+        self._take(d, silent, objects)
         return untracked_instances
 
     def track_detections(self, detections: Detections, progress: Progress = silent) -> Tracks:
@@ -119,6 +116,15 @@ class BaseMOTTracker:
     def _settle(self, calibration: Calibration) -> None:
         self.settings = Settings(self.traits, self.params, calibration, self.carrier, self.n_nodes)
         self._state.rules[0] = self.settings.rules()
+
+    def _tabulated(self, frames: Frames) -> tuple[Detections, list[Any]]:
+        """With the objects to label: None in the place of a user's that has a track."""
+        d, objects, _ = tabulate(frames, self.carrier)
+        for row in np.flatnonzero(d.is_user):
+            if objects[row].track is not None:
+                self._ledger.reserved.add(objects[row].track.name)
+                objects[row] = None
+        return d, objects
 
     def _note_shape(self, d: Detections) -> None:
         if len(d):

@@ -24,6 +24,7 @@ class Ledger:
     """It holds on to a sheet only while a track on it may yet be confirmed."""
 
     def __init__(self) -> None:
+        self.reserved: set[str] = set()  # the names of the tracks that user instances hold
         self._waiting: dict[int, list[tuple[Sheet, int, float]]] = defaultdict(list)
         self._tracks: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -61,5 +62,6 @@ class Ledger:
 
     def _track(self, number: int) -> Any:
         if (track := self._tracks.get(number)) is None:
-            track = self._tracks[number] = new_track(f"track_{number}")
+            name = f"track_{number}"
+            track = self._tracks[number] = new_track(name + "b" * (name in self.reserved))
         return track

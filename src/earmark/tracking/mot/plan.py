@@ -64,5 +64,6 @@ class MOTPlan(Plan):
         tracker = tracker_class(self.params.tracker)(self.params, POSE if d.masks is None else MASK)
         tracker.prepare(d)
         tracks = tracker.track_detections(d, task.progress)
+        pieces = tracks.ids.copy()
         tracker.finalize()
-        return Answer(tracks, tracker.record())
+        return Answer(tracks, tracker.record(), pieces=pieces)

@@ -152,6 +152,8 @@ class Settings:
                 "Give it with --mot_param body_size=PIXELS.",
                 c.body_size,
             )
+        if c.score_quantiles[-1] <= 0:
+            log.warning("95% of the detections score 0 or less. Try --mot_param score_mode=none.")
         is_high_needed = self.traits.shares_nodes or self.traits.looks_back
         cut = p.track_high_threshold if is_high_needed else p.track_low_threshold
         if not p.normalize_scores and c.score_normalizer < max(p.new_track_threshold, cut):
