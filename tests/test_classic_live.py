@@ -80,3 +80,19 @@ def test_the_manuals_example_runs(pair, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", page, re.S)
     exec(example, {})
     assert example.endswith(f"# {capsys.readouterr().out}")
+
+
+def test_a_name_that_moves_swaps_two_tracks_and_none_is_held_twice():
+    tracker, her = earmark.Tracker.from_config(max_tracks=2), sio.Track("her")
+
+    def step(t, first=None, second=None):
+        pair = [
+            labelled(x, track=own) if own else predicted(x)
+            for x, own in ((0, first), (300, second))
+        ]
+        return [one.track.name for one in tracker.track(pair, t)]
+
+    assert step(0) == ["track_0", "track_1"]
+    assert step(1, first=her) == step(2) == ["her", "track_1"]
+    assert step(3, second=her) == step(4) == ["track_1", "her"]
+    assert step(5, second=sio.Track("track_1")) == step(6) == ["track_2", "track_1"]

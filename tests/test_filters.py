@@ -162,3 +162,20 @@ def test_boxes_as_text(here, flag):
         assert "1 removed" in cli("track", "-i", "in.txt", "-o", output, flag, 1)
     assert (here / "out.txt").read_text() == "1,1,50,0,9,9,0.9,-1,-1,-1\n"
     assert [one.numpy()[0, 0] for one in load()[0]] == [50]
+
+
+def test_cleaning_deletes_an_untracked_stray_before_a_tracked_animal():
+    frames = [[predicted(0, score=0.8), predicted(200, score=0.7)] for _ in range(4)]
+    frames[2].append(predicted(900, score=0.95))
+    save(labels(frames))
+    assert "8 tracked, 0 untracked, 1 removed" in cli(
+        "track",
+        "-i",
+        "in.slp",
+        "-o",
+        "out.slp",
+        "--max_tracks",
+        2,
+        "--tracking_clean_instance_count",
+        2,
+    )

@@ -1,5 +1,6 @@
 """Optical flow against OpenCV's own pyramids, and finding the pictures for it."""
 
+import shutil
 from pathlib import Path
 
 import cv2
@@ -138,3 +139,15 @@ def test_flow_is_refused_where_there_are_no_pictures(film):
         earmark.track_detections(film.detections, earmark.TrackerConfig(use_flow=True))
     with pytest.raises(earmark.EarmarkError, match="Pass it to track"):
         earmark.Tracker.from_config(use_flow=True).track(load("in.slp")[0].instances, 0)
+
+
+def test_two_videos_of_one_name_are_never_read_from_one_file(film):
+    project = load("in.slp")
+    second = sio.Video("gone/day2/a.mp4", open_backend=False)
+    project.video.replace_filename("gone/day1/a.mp4", open=False)
+    project.append(sio.LabeledFrame(second, 0, []))
+    save(project)
+    for day in ("day1", "day2"):
+        shutil.copytree("films", f"new/{day}")
+    assert "would both be read from" in cli(*FLOW, "--video_path", "new/day1", expect=1)
+    assert "40 tracked" in cli(*FLOW, "--video_path", "new")

@@ -71,8 +71,7 @@ class Tracker:
         for row in np.flatnonzero(is_named).tolist():
             self._adopt(objects[row].track, numbers[row])
         for number in sorted({number for number in numbers if number not in self._tracks}):
-            name = next(name for name in self._fresh_names if name not in self._given_names)
-            self._tracks[number] = new_track(name)
+            self._tracks[number] = new_track(self._fresh_name())
         for row, one in enumerate(objects):
             one.track = one.track if is_named[row] else self._tracks[numbers[row]]
             one.tracking_score = float(result.scores[row])
@@ -95,9 +94,19 @@ class Tracker:
     def _adopt(self, given: Any, number: int) -> None:
         """From now on, a person's track stands for the tracker's `number`, and for no other."""
         self._given_names.add(given.name)
-        self._tracks = {n: track for n, track in self._tracks.items() if track is not given}
+        displaced = self._tracks.pop(number, None) if number != NO_TRACK else None
+        for other, track in list(self._tracks.items()):
+            if track is given and displaced is not None:  # the two animals were swapped
+                self._tracks[other] = displaced
+            elif track is given:
+                del self._tracks[other]
+            elif track is not None and track.name == given.name:
+                track.name = self._fresh_name()
         if number != NO_TRACK:
             self._tracks[number] = given
+
+    def _fresh_name(self) -> str:
+        return next(name for name in self._fresh_names if name not in self._given_names)
 
 
 class _LivePlan(ClassicPlan):

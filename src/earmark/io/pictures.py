@@ -20,6 +20,8 @@ from earmark.project import Project
 # Seeking decodes from the last key frame on, and x264 puts one at least this often.
 _KEY_FRAME_INTERVAL = 250
 
+_MOST_FOLDERS = 6  # of a stored path, that a moved video may still be in
+
 # What sleap-io and its decoders raise for a file that they cannot read.
 _UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, ValueError)
 
@@ -42,14 +44,29 @@ def located_videos(project: Project, moved_to: Path | None) -> list[sleap_io.Vid
     def located(stored: str) -> str:
         if is_file:
             return str(moved_to)
-        name = PureWindowsPath(stored).name  # it knows both kinds of slash
-        places = [moved_to / name] if moved_to else []
-        places += [Path(stored), labels.parent / stored, labels.parent / name]
+        parts = PureWindowsPath(stored).parts[-_MOST_FOLDERS:]  # it knows both kinds of slash
+        tails = [Path(*parts[first:]) for first in range(len(parts))]
+        places = [moved_to / tail for tail in tails] if moved_to else []
+        places += [Path(stored), labels.parent / stored, *(labels.parent / tail for tail in tails)]
         return str(next(filter(os.path.isfile, places), stored))
 
-    for video in videos:
-        stored = video.filename
-        video.filename = located(stored) if isinstance(stored, str) else list(map(located, stored))
+    origins: dict[str, str] = {}
+    for video, own in zip(videos, project.videos, strict=True):
+        is_one = isinstance(video.filename, str)
+        if is_file and (own.filename == "." or not is_one):
+            raise UsageError(
+                f"The frames of {labels} are not a video file. Give a folder, or none."
+            )
+        found = {
+            stored: located(stored) for stored in ([video.filename] if is_one else video.filename)
+        }
+        for stored, place in found.items():
+            if origins.setdefault(place, stored) != stored:
+                raise InputError(
+                    f"{stored} and {origins[place]} would both be read from {place}. "
+                    "Give --video_path a folder that holds both."
+                )
+        video.filename = found[video.filename] if is_one else [found[s] for s in video.filename]
     return videos
 
 

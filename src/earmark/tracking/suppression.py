@@ -27,14 +27,20 @@ def priorities(detections: Detections) -> Floats:
     return np.where(detections.is_user, np.inf, scores)
 
 
-def culled(detections: Detections, count: int, cover: float = 0.0) -> Bools:
+def culled(
+    detections: Detections, count: int, cover: float = 0.0, is_spare: Bools | None = None
+) -> Bools:
     """The predictions to delete so that no frame holds more than `count` detections.
 
-    The first to go are those that a better one covers by more than `cover`, if that is not 0.
+    The first to go are the spare ones, and then those that a better one covers by more than
+    `cover`, if that is not 0.
     """
     d = detections
-    is_repeat = suppressed(d, "cover", cover) if cover else np.zeros(len(d), bool)
-    ranks = _ranks(d, (-np.arange(len(d)), -priorities(d), is_repeat))
+    is_spare = np.zeros(len(d), bool) if is_spare is None else is_spare & ~d.is_user
+    is_repeat = np.zeros(len(d), bool)
+    if cover:
+        is_repeat[~is_spare] = suppressed(d.take(~is_spare), "cover", cover)
+    ranks = _ranks(d, (-np.arange(len(d)), -priorities(d), is_repeat, is_spare))
     return (ranks - d.offsets[d.frame_positions] >= count) & ~d.is_user
 
 

@@ -90,9 +90,7 @@ def _keep_belongings(file: h5py.File, kept: Ints) -> None:
             vectors, types, owners = (file[name][()] for name in names)
             owners = renumbered(types, owners)
             for name, values in zip(names, (vectors, types, owners), strict=True):
-                attributes, dtype = dict(file[name].attrs), file[name].dtype
-                del file[name]
-                file.create_dataset(name, None, dtype, values[owners >= 0]).attrs.update(attributes)
+                tables.replace_dataset(file, name, values[owners >= 0].astype(file[name].dtype))
 
 
 def _keep_session_members(file: h5py.File, frame_starts: Ints, stays: Bools) -> None:

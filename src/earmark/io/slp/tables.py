@@ -103,17 +103,29 @@ def indices(table: Records, column: str, stop: int, low: int = 0) -> Ints:
 
 def write_table(file: h5py.File, name: str, rows: Records) -> None:
     """Store `rows`, in the place of the old ones where they fit, since HDF5 frees no space."""
-    old, attributes = file.get(name), {}
-    if old is not None:
-        attributes = dict(old.attrs)
+    attributes = {}
+    if (old := file.get(name)) is not None:
         if not old.dtype.names:
             attributes["field_names"] = np.bytes_(json.dumps(rows.dtype.names))
             rows = recfunctions.structured_to_unstructured(rows, old.dtype)
         if (old.shape, old.dtype) == (rows.shape, rows.dtype):
             old[...] = rows
             return
-        del file[name]
-    file.create_dataset(name, data=rows).attrs.update(attributes)
+    del old  # or HDF5 could not use its space again
+    replace_dataset(file, name, rows).attrs.update(attributes)
+
+
+def replace_dataset(file: h5py.File, name: str, values: np.ndarray) -> h5py.Dataset:
+    """With the old one's attributes and compression, if there was one."""
+    old = file.get(name)
+    attributes = {} if old is None else dict(old.attrs)
+    kept = () if old is None or not values.size else ("compression", "compression_opts", "shuffle")
+    storage = {key: getattr(old, key) for key in kept}
+    del old
+    file.pop(name, None)
+    dataset = file.create_dataset(name, data=values, **storage)
+    dataset.attrs.update(attributes)
+    return dataset
 
 
 def read_column(file: h5py.File, name: str, column: str) -> np.ndarray | None:

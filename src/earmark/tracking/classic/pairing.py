@@ -27,7 +27,7 @@ def choose_pairs(state: State, table: Table, stage: int) -> bool:
         if table.rows[row].size and _takes_part(table.rows[row], stage):
             radius, n_free = max(radius, overlap_reach(rules, table.extents[row])), n_free + 1
     if not is_overlap:
-        is_spatial = stage == BY_SCORE and rules.is_distance and rules.features != EMBEDDINGS
+        is_spatial = stage != BY_SCORE or (rules.is_distance and rules.features != EMBEDDINGS)
         radius = 1 / layout.cells_per_px if is_spatial else math.inf
     while True:
         n_tracks, lowest = _list_pairs(state, table, stage, radius)
@@ -62,6 +62,8 @@ def _list_pairs(state: State, table: Table, stage: int, radius: float) -> tuple[
             continue
         n_tracks += 1
         entry, region = track.last, boxes.EMPTY
+        if stage != BY_SCORE and track.has_departed:
+            region = boxes.load(track.departure)
         for _ in range(track.depth):
             region = boxes.union(region, boxes.load(table.extents[entry]))
             entry = table.rows[entry].previous

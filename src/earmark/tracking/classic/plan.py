@@ -90,7 +90,7 @@ class ClassicPlan(Plan):
             record |= {"calibration": calibration.as_dict()} | linking
         ids, scores = tracks
         if count := c.tracking_clean_instance_count:
-            stays = ~culled(d, count, c.tracking_clean_iou_threshold)
+            stays = ~culled(d, count, c.tracking_clean_iou_threshold, ids == NO_TRACK)
             d, rows, ids, scores = d.take(stays), rows[stays], ids[stays], scores[stays]
         if count or c.post_connect_single_breaks:
             from earmark.tracking.classic.breaks import connected
