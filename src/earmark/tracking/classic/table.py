@@ -71,7 +71,8 @@ def carried_over(state: State, old: Table, kept: Ints, new: Table) -> Table:
     # Vectors count as absent unless they have the length of those before them.
     length = old.vectors.shape[1] or new.vectors.shape[1]
     old, new = _with_vectors_of(length, old), _with_vectors_of(length, new)
-    columns: Any = [np.concatenate([a[kept], b]) for a, b in zip(old[:-1], new[:-1], strict=True)]
+    pairs: Any = zip(old[:-1], new[:-1], strict=True)
+    columns: Any = [np.concatenate([before[kept], after]) for before, after in pairs]
     masks = _joined(old.masks, kept, new.masks)
     table = Table._make((columns[0].view(np.recarray), *columns[1:], masks))
     table.rows.previous = positions(table.rows.previous, kept)
