@@ -13,6 +13,7 @@ _ORDERED: WeakSet[Detections] = WeakSet()  # those that need no second look
 def left_to_right(detections: Detections) -> tuple[Detections, Ints, Ints]:
     """Each frame's rows from left to right, so that the order of storage decides nothing.
 
+    The table is a copy, so a live loop may reuse its arrays.
     Also returns the old row of each new one, and the new row of each old one.
     """
     d, rows = detections, np.arange(len(detections))

@@ -3,62 +3,18 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Ints
 from earmark.tracking.appearance.score import GALLERY, QUERY, link_score
+from earmark.tracking.linking.alike import LOOKED_AT, alike_pairs
 from earmark.tracking.linking.evidence import Evidence, reach
+from earmark.tracking.linking.identities import Edge, Hole, Identity, Link
 
 _BUFFERS = 4  # the longest gap that position alone can bridge, in track buffers
 _MOST_SUCCESSORS = 256  # that are proposed by time
 _FEWEST_ALIKE, _MOST_ALIKE = 8, 64  # that are proposed by looks
-_LOOKED_AT = 1024  # the nearest in time, among which those are sought
-
-
-class Edge(NamedTuple):
-    """Where a stretch of track starts or ends."""
-
-    step: int
-    centre: tuple[float, float]
-    rows: Ints  # the query that follows a start, or the gallery that precedes an end
-
-
-class Link(NamedTuple):
-    gap: int
-    score: float  # NaN if either side has no vector
-    n_vectors: int  # in the query
-
-
-@dataclass(eq=False)
-class Identity:
-    """Merging two makes a third, so one that is still whole never changes."""
-
-    name: int
-    start: Edge
-    end: Edge
-    heir: "Identity | None" = None  # what it was merged into
-    later: dict["Identity", Link] = field(default_factory=dict)  # its candidate successors
-    earlier: dict["Identity", Link] = field(default_factory=dict)
-    hosts: list["Hole"] = field(default_factory=list)  # the holes in others that it would fit in
-
-    def current(self) -> "Identity":
-        found = self
-        while found.heir:
-            found.heir = found.heir.heir or found.heir  # which halves the way for next time
-            found = found.heir
-        return found
-
-    def overlaps(self, other: "Identity") -> bool:
-        return self.start.step <= other.end.step and other.start.step <= self.end.step
-
-
-class Hole(NamedTuple):
-    owner: Identity
-    end: Edge  # of the stretch before it
-    start: Edge  # of the stretch after it
 
 
 class Candidates:
@@ -68,28 +24,13 @@ class Candidates:
         crowd = np.bincount(e.frames[np.concatenate([*tracks.values()])]).max()
         self.alike = int(np.clip(2 * crowd, _FEWEST_ALIKE, _MOST_ALIKE))
         clear = {name: rows[e.is_clear[rows]] for name, rows in tracks.items()}
-        self.identities = sorted(
-            (
-                Identity(
-                    n,
-                    self._edge(rows[0], clear[n][:QUERY]),
-                    self._edge(rows[-1], clear[n][-GALLERY:]),
-                )
-                for n, rows in tracks.items()
-            ),
-            key=lambda identity: identity.start.step,
-        )
+        self.identities = [self._identity(n, rows, clear[n]) for n, rows in tracks.items()]
+        self.identities.sort(key=lambda identity: identity.start.step)
         self._starts = [identity.start.step for identity in self.identities]
         starts = np.array(self._starts)
         for identity in self.identities:
-            rows, own = tracks[identity.name], clear[identity.name]
-            wide = np.flatnonzero(np.diff(e.steps[rows]) > 1)
-            first = np.searchsorted(starts, e.steps[rows[wide]], "right")
-            for place in wide[first < np.searchsorted(starts, e.steps[rows[wide + 1]])]:
-                cut = np.searchsorted(own, rows[place + 1])
-                end = self._edge(rows[place], own[:cut][-GALLERY:])
-                self._offer(Hole(identity, end, self._edge(rows[place + 1], own[cut:][:QUERY])))
-        for a, b in (*self._near_in_time(), *self._alike()):
+            self._offer_holes(identity, tracks[identity.name], clear[identity.name], starts)
+        for a, b in (*self._near_in_time(), *alike_pairs(self.identities, e.vectors, self.alike)):
             if b not in a.later:
                 self._propose(a, b)
 
@@ -132,6 +73,21 @@ class Candidates:
         distant = sorted((c for c, gap in gaps.items() if gap > self.window), key=gaps.__getitem__)
         return [c for c, gap in gaps.items() if 0 < gap <= self.window] + distant[: 2 * self.alike]
 
+    def _identity(self, name: int, rows: Ints, clear: Ints) -> Identity:
+        start, end = self._edge(rows[0], clear[:QUERY]), self._edge(rows[-1], clear[-GALLERY:])
+        return Identity(name, start, end)
+
+    def _offer_holes(self, owner: Identity, rows: Ints, clear: Ints, starts: Ints) -> None:
+        """Those that the tracker left, and in which another identity `starts`."""
+        steps = self.e.steps[rows]
+        wide = np.flatnonzero(np.diff(steps) > 1)
+        for place in wide[
+            starts.searchsorted(steps[wide] + 1) < starts.searchsorted(steps[wide + 1])
+        ]:
+            cut = clear.searchsorted(rows[place + 1])
+            end = self._edge(rows[place], clear[:cut][-GALLERY:])
+            self._offer(Hole(owner, end, self._edge(rows[place + 1], clear[cut:][:QUERY])))
+
     def _edge(self, row: int, rows: Ints) -> Edge:
         return Edge(self.e.steps.item(row), tuple(self.e.centres[row].tolist()), rows)
 
@@ -145,7 +101,7 @@ class Candidates:
         return self.identities[first : min(bisect_right(self._starts, until), first + most)]
 
     def _offer(self, hole: Hole) -> None:
-        for original in self._between(hole.end.step, hole.start.step - 1, _LOOKED_AT):
+        for original in self._between(hole.end.step, hole.start.step - 1, LOOKED_AT):
             guest = original.current()
             if guest.name == original.name and guest.end.step < hole.start.step:
                 guest.hosts.append(hole)
@@ -154,33 +110,3 @@ class Candidates:
         for a in self.identities:
             for b in self._between(a.end.step, a.end.step + self.window, _MOST_SUCCESSORS):
                 yield a, b
-
-    def _alike(self) -> Iterator[tuple[Identity, Identity]]:
-        """Each identity's most alike successors and predecessors, by their mean vectors."""
-        seen = [identity for identity in self.identities if len(identity.end.rows)]
-        if not seen:
-            return
-        (ends, galleries), (starts, queries) = (
-            self._summary([getattr(identity, side) for identity in seen])
-            for side in ("end", "start")
-        )
-        for a, b in _most_alike(ends, galleries, starts, queries, self.alike):
-            yield seen[a], seen[b]
-        for b, a in _most_alike(-starts, queries, -ends, galleries, self.alike):
-            yield seen[a], seen[b]
-
-    def _summary(self, edges: list[Edge]) -> tuple[Ints, np.ndarray]:
-        means = np.array([self.e.vectors[edge.rows].sum(axis=0) for edge in edges])
-        lengths = np.linalg.norm(means, axis=1, keepdims=True).clip(1e-12)
-        return np.array([edge.step for edge in edges]), means / lengths
-
-
-def _most_alike(
-    times: Ints, vectors: np.ndarray, other_times: Ints, others: np.ndarray, count: int
-) -> Iterator[tuple[int, int]]:
-    """For each of `vectors`, the `count` most alike of the `others` that come after it."""
-    order = np.argsort(other_times, kind="stable")
-    others = others[order]
-    for index, first in enumerate(np.searchsorted(other_times[order], times, "right")):
-        best = np.argsort(-(others[first : first + _LOOKED_AT] @ vectors[index]))[:count]
-        yield from ((index, other) for other in order[first + best].tolist())

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from earmark.arrays import Ints, groups
-from earmark.tracking.linking.candidates import Candidates, Identity, Link
+from earmark.tracking.linking.candidates import Candidates
 from earmark.tracking.linking.evidence import TOLERANCE, Evidence
+from earmark.tracking.linking.identities import Identity, Link
 
 
 def link_gaps(e: Evidence, ids: Ints, notes: list[str]) -> tuple[Ints, int]:

@@ -7,14 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from earmark.arrays import Ints
 from earmark.detections import NO_TRACK, Detections, joined
 from earmark.errors import InputError, UsageError
 from earmark.objects import Frames, tabulate
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE
 from earmark.tracking.calibration import Calibration, calibrate, calibrate_for, scores_for, steps
-from earmark.tracking.mot.ledger import Ledger, Sheet
+from earmark.tracking.mot.ledger import Held, Ledger, Sheet
 from earmark.tracking.mot.params import APPEARANCE_TRACKERS, MOTParams
 from earmark.tracking.mot.settings import Presets, Settings, Traits
 from earmark.tracking.mot.state import Batch, State, new_state
@@ -52,9 +51,6 @@ class BaseMOTTracker:
         if carrier not in (POSE, MASK):
             raise UsageError(f"carrier takes {POSE} or {MASK}, not {carrier!r}.")
         self.params, self.carrier, self.n_nodes = params, carrier, n_nodes or 0
-        self._held: list[
-            tuple[Detections, Ints, Sheet]
-        ]  # all that was tracked, if it is to be linked
         self._reset()
         self._settle(calibrate(_NOTHING, time_base=params.time_base, body_size=params.body_size))
 
@@ -83,22 +79,13 @@ class BaseMOTTracker:
 
     def finalize(self) -> None:
         """Link the tracks, if the parameters ask for it."""
-        held, self._held, self._is_final = self._held, [], True
-        if held:
-            from earmark.tracking.linking.run import link_tracks
+        self._is_final = True
+        if self._ledger.held:
+            from earmark.tracking.linking.run import link_tracks  # most runs need not load it
 
-            tables, backs, sheets = zip(*held, strict=True)
-            starts = np.cumsum([0, *map(len, tables)])
-            back = np.concatenate(
-                [rows + start for rows, start in zip(backs, starts, strict=False)]
-            )
-            tracks = Tracks(np.empty(len(back), np.int64), np.empty(len(back)))
-            tracks.ids[back], tracks.scores[back] = (
-                np.concatenate(column) for column in zip(*(s.tracks for s in sheets), strict=True)
-            )
             calibration = self.settings.calibration if self._is_prepared else None
-            linked, self._linking = link_tracks(joined(tables), tracks, self.params, calibration)
-            self._ledger.rewrite(sheets, Tracks(linked.ids[back], linked.scores[back]))
+            linked, self._linking = link_tracks(*self._ledger.whole(), self.params, calibration)
+            self._ledger.rewrite(linked)
 
     def record(self) -> dict[str, Any]:
         """What was settled for this video, for the provenance."""
@@ -108,7 +95,6 @@ class BaseMOTTracker:
         p, traits = self.params, self.traits
         self._state = new_state(p.delta_t * traits.looks_back, p.gallery * traits.keeps_gallery)
         self._ledger, self._linking = Ledger(), dict[str, Any]()
-        self._held = []
         self._seen: deque[Detections] = deque(maxlen=2 * _LESSONS[-1])
         self._is_prepared = self._is_final = False
         self._n_filled = self._shift = 0
@@ -154,7 +140,7 @@ class BaseMOTTracker:
         if self._is_final:
             raise UsageError("This tracker is finalized. Call prepare() to start another video.")
         self._note_shape(detections)
-        d, _, back = left_to_right(self._in_time(detections))  # a copy: a loop may reuse its arrays
+        d, order, back = left_to_right(self._in_time(detections))
         if not self._is_prepared and self._n_filled < _LESSONS[-1]:
             self._learn(d)
         elif self.settings.n_nodes != self.n_nodes:  # it was prepared on empty frames
@@ -171,7 +157,7 @@ class BaseMOTTracker:
         live = self._state.tracks[: self._state.now[0]["n_tracks"]]
         self._ledger.enter(sheet, batch.serials[back], batch.confirms[back], live["serial"])
         if self.params.links:
-            self._held.append((d, back, sheet))
+            self._ledger.held.append(Held(d, order, back, sheet))
         return sheet.tracks
 
     def _batch(self, d: Detections) -> Batch:

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from earmark.arrays import Bools, Ints
-from earmark.detections import NO_TRACK
+from earmark.detections import NO_TRACK, Detections, joined
 from earmark.objects import new_track
 from earmark.tracking.result import Tracks
 
@@ -20,10 +20,20 @@ class Sheet(NamedTuple):
     objects: Sequence[Any] = ()  # sleap-io's, by row. None for one that must stay as it is.
 
 
+class Held(NamedTuple):
+    """A call that is kept for linking: what `left_to_right` made of its detections, and its sheet."""
+
+    table: Detections
+    order: Ints
+    back: Ints
+    sheet: Sheet
+
+
 class Ledger:
-    """It holds on to a sheet only while a track on it may yet be confirmed."""
+    """Unless a sheet is `held`, it is kept only while a track on it may yet be confirmed."""
 
     def __init__(self) -> None:
+        self.held: list[Held] = []
         self.reserved: set[str] = set()  # the names of the tracks that user instances hold
         self._waiting: dict[int, list[tuple[Sheet, int, float]]] = defaultdict(list)
         self._tracks: WeakValueDictionary[int, Any] = WeakValueDictionary()
@@ -43,15 +53,21 @@ class Ledger:
         for serial in self._waiting.keys() - set(live.tolist()):
             del self._waiting[serial]
 
-    def rewrite(self, sheets: Sequence[Sheet], tracks: Tracks) -> None:
-        """Replace the answers on `sheets` with `tracks`, which has all their rows in turn."""
+    def whole(self) -> tuple[Detections, Tracks]:
+        """All that is held, as one video."""
+        parts = [[column[held.order] for column in held.sheet.tracks] for held in self.held]
+        tracks = Tracks(*map(np.concatenate, zip(*parts, strict=True)))
+        return joined([held.table for held in self.held]), tracks
+
+    def rewrite(self, tracks: Tracks) -> None:
+        """Give the held sheets new answers, for the rows of `whole`, and let them go."""
         first = 0
-        for sheet in sheets:
-            stop = first + len(sheet.tracks.ids)
+        for table, _, back, sheet in self.held:
             for old, new in zip(sheet.tracks, tracks, strict=True):
-                old[:] = new[first:stop]
+                old[:] = new[first + back]
             self._label(sheet, range(len(sheet.objects)))
-            first = stop
+            first += len(table)
+        self.held = []
 
     def _label(self, sheet: Sheet, rows: Iterable[int]) -> None:
         for row in rows:
