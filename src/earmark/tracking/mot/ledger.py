@@ -21,7 +21,7 @@ class Sheet(NamedTuple):
 
 
 class Held(NamedTuple):
-    """A call that is kept for linking: what `left_to_right` made of its detections, and its sheet."""
+    """A call that is kept for linking: its detections after `left_to_right`, and its sheet."""
 
     table: Detections
     order: Ints
