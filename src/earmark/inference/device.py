@@ -10,8 +10,10 @@ import torch
 from earmark.errors import UsageError
 
 _MOST_LANES = 4  # each holds a batch's activations
-_GPU_BATCH = 8
+_GPU_LANES = 2  # one keeps the device busy while the other waits for its batch's peaks
+_LARGEST_BATCH = 16
 _CPU_BATCH_PIXELS = 2**18  # more no longer fits the processor's cache
+_GPU_BATCH_PIXELS = 2**22  # sleap-nn's four frames, if they are 1024 pixels square
 
 # glibc's mallopt parameters, and the values that make it serve every block from one heap.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
@@ -29,9 +31,8 @@ def choose_device(name: str) -> torch.device:
 
 
 def suitable_batch_size(device: torch.device, frame_pixels: int) -> int:
-    if device.type != "cpu":
-        return _GPU_BATCH
-    return min(max(_CPU_BATCH_PIXELS // frame_pixels, 1), _GPU_BATCH)
+    pixels = _CPU_BATCH_PIXELS if device.type == "cpu" else _GPU_BATCH_PIXELS
+    return min(max(pixels // frame_pixels, 1), _LARGEST_BATCH)
 
 
 @contextmanager
@@ -42,7 +43,9 @@ def lanes(device: torch.device) -> Iterator[int]:
     between layers.
     """
     if device.type != "cpu":
-        yield 1
+        # TF32 keeps three digits, too few for points to agree with the CPU's.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            yield _GPU_LANES if device.type == "cuda" else 1  # MPS is not safe across threads
         return
     _keep_freed_memory()
     threads = torch.get_num_threads()

@@ -1,4 +1,4 @@
-"""A sleap-nn model folder: `training_config.yaml` and `best.ckpt`."""
+"""A model folder: sleap-nn's `training_config.yaml` and `best.ckpt`, or their SLEAP 1.x forebears."""
 
 import logging
 from dataclasses import dataclass
@@ -10,33 +10,89 @@ import yaml
 from sleap_io.io.skeleton import SkeletonYAMLDecoder
 
 from earmark.errors import InputError
-from earmark.inference.unet import UNetLayout
+from earmark.inference import sleap1
 
 log = logging.getLogger(__name__)
 
 _CONFIG, _WEIGHTS = "training_config.yaml", "best.ckpt"
-_HEADS = {"centroid": "CentroidConfmapsHead", "centered_instance": "CenteredInstanceConfmapsHead"}
-_SUPPORTED = "This version runs top-down pairs: a centroid and a centered_instance UNet."
+
+# Each kind's heads: their keys in the configuration, and their names among the weights.
+HEADS = {
+    "single_instance": {"confmaps": "SingleInstanceConfmapsHead"},
+    "centroid": {"confmaps": "CentroidConfmapsHead"},
+    "centered_instance": {"confmaps": "CenteredInstanceConfmapsHead"},
+    "bottomup": {"confmaps": "MultiInstanceConfmapsHead", "pafs": "PartAffinityFieldsHead"},
+    "multi_class_bottomup": {
+        "confmaps": "MultiInstanceConfmapsHead",
+        "class_maps": "ClassMapsHead",
+    },
+    "multi_class_topdown": {
+        "confmaps": "CenteredInstanceConfmapsHead",
+        "class_vectors": "ClassVectorsHead",
+    },
+    "bottomup_segmentation": {
+        "segmentation": "SegmentationHead",
+        "center": "InstanceCenterHead",
+        "offsets": "CenterOffsetHead",
+    },
+    "centered_instance_segmentation": {"segmentation": "SegmentationHead"},
+    "embedding": {"embedding": "EmbeddingHead"},
+}
+
+
+class Section(dict[str, Any]):
+    """The keys of one part of a configuration that are set."""
+
+    def __init__(self, stored: dict[str, Any] | None) -> None:
+        super().__init__({key: value for key, value in (stored or {}).items() if value is not None})
+
+    def size(self, name: str, default: int = 0) -> int:
+        value = self.get(name, default)
+        if not (isinstance(value, int) and 0 <= value < 100_000):
+            raise ValueError(f"its {name} is {value!r}")
+        return value or default
+
+    def chosen(self) -> tuple[str, "Section"]:
+        """The one alternative that is filled in."""
+        name = list(self)[0]  # noqa: RUF015 (empty is a LookupError)
+        return name, Section(self[name])
 
 
 @dataclass(frozen=True)
 class ModelFolder:
-    """What inference needs from a training configuration."""
+    """What inference needs from a training configuration. A size of 0 is unset."""
 
-    path: Path
-    kind: str  # "centroid" or "centered_instance"
-    layout: UNetLayout
-    skeleton: sleap_io.Skeleton
+    config: Path
+    weights: Path
+    kind: str  # a key of HEADS
+    heads: dict[str, Section]
+    family: str  # of the backbone
+    backbone: Section
+    steps: Section  # the pre-processing, of which the fields below are the part that all read
+    skeleton: sleap_io.Skeleton | None
     ensure_rgb: bool
     ensure_grayscale: bool
-    max_height: int | None
-    max_width: int | None
+    max_height: int
+    max_width: int
     scale: float
-    crop_size: int | None
+    crop_size: int
 
     @property
-    def weights(self) -> Path:
-        return self.path / _WEIGHTS
+    def path(self) -> Path:
+        return self.config.parent
+
+    @property
+    def is_keras(self) -> bool:
+        return self.weights.name == sleap1.WEIGHTS
+
+    @property
+    def head(self) -> Section:
+        """The first head, which holds what the model as a whole was told."""
+        return next(iter(self.heads.values()))
+
+    @property
+    def classes(self) -> list[str]:
+        return [str(name) for head in self.heads.values() for name in head.get("classes", ())]
 
 
 def read_folder(path: Path) -> ModelFolder:
@@ -44,70 +100,60 @@ def read_folder(path: Path) -> ModelFolder:
     if not path.exists():
         raise InputError(f"The model {path} does not exist. Check the path.")
     folder = path if path.is_dir() else path.parent
-    if not (folder / _CONFIG).exists() and (folder / "training_config.json").exists():
-        raise InputError(f"{folder} is a SLEAP 1.x model, which this version cannot run.")
-    for name in (_CONFIG, _WEIGHTS):
+    if (folder / "export_metadata.json").exists() and not (folder / _WEIGHTS).exists():
+        raise InputError(f"{folder} is an ONNX or TensorRT export. Name the model it came from.")
+    is_keras = not (folder / _CONFIG).exists() and (folder / sleap1.CONFIG).exists()
+    names = (sleap1.CONFIG, sleap1.WEIGHTS) if is_keras else (_CONFIG, _WEIGHTS)
+    for name in names:
         if not (folder / name).is_file():
-            raise InputError(f"{folder} has no {name}. Name the folder that sleap-nn train made.")
-    if path != folder and path.name not in (_CONFIG, _WEIGHTS):
-        log.warning("%s stands for its folder, so %s is loaded.", path, _WEIGHTS)
+            raise InputError(f"{folder} has no {name}. Name the folder that training made.")
+    if path != folder and path.name not in names:
+        log.warning("%s stands for its folder, so %s is loaded.", path, names[1])
+    config, weights = (folder / name for name in names)
     try:
-        return _parse(folder, yaml.safe_load((folder / _CONFIG).read_bytes()))
+        return _parse(config, weights, *(sleap1.read_config if is_keras else _read_config)(config))
     except InputError:
         raise
     except (AttributeError, LookupError, OSError, TypeError, ValueError, yaml.YAMLError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
-        raise InputError(f"{folder / _CONFIG} is not a usable configuration: {cause}.") from error
+        raise InputError(f"{config} is not a usable configuration: {cause}.") from error
 
 
-def _parse(folder: Path, config: dict[str, Any]) -> ModelFolder:
-    kind, heads = _chosen(config["model_config"]["head_configs"])
-    backbone, unet = _chosen(config["model_config"]["backbone_config"])
-    steps = _set(config["data_config"].get("preprocessing"))
-    for is_supported, trait in (
-        (kind in _HEADS, f"is a {kind} model"),
-        (backbone == "unet", f"has a {backbone} backbone"),
-        (steps.get("crop_mode", "fixed") == "fixed", "crops by bounding box"),
+def _read_config(path: Path) -> sleap1.Parts:
+    stored = yaml.safe_load(path.read_bytes())
+    model, data = stored["model_config"], stored["data_config"]
+    skeletons = [SkeletonYAMLDecoder().decode(one) for one in data.get("skeletons") or ()]
+    return model["head_configs"], model["backbone_config"], data.get("preprocessing"), skeletons
+
+
+def _parse(
+    config: Path, weights: Path, kinds: Any, families: Any, stored: Any, skeletons: list[Any]
+) -> ModelFolder:
+    (kind, heads), (family, backbone) = Section(kinds).chosen(), Section(families).chosen()
+    steps = Section(stored)
+    for is_refused, trait in (
+        (kind.startswith("bbox"), "is a box detector"),
+        (kind not in HEADS, f"is a {kind} model"),
+        (family not in ("unet", "convnext", "swint", "pretrained"), f"has a {family} backbone"),
+        (backbone.get("stacks", 1) != 1, "has stacked UNets"),
+        (steps.get("crop_mode", "fixed") != "fixed", "crops by a box detector's boxes"),
+        (Section(steps.get("tiling")).get("enabled"), "is a tiled model"),
+        (Section(heads.get("class_vectors")).get("global_pool") is False, "has no global_pool"),
     ):
-        if not is_supported:
-            raise InputError(f"{folder} {trait}. {_SUPPORTED}")
-
-    head = _set(heads["confmaps"])
-    sizes = {name: _size(steps, name) for name in ("max_height", "max_width", "crop_size")}
+        if is_refused:
+            raise InputError(
+                f"{config.parent} {trait}, which earmark cannot run. Run it with the program that "
+                "trained it, and retrack the output with earmark."
+            )
     if not 0 < (scale := float(steps.get("scale", 1))) < 100:
         raise ValueError(f"its scale is {scale}")
+    if "confmaps" in heads and kind != "centroid" and not skeletons:
+        raise KeyError("skeletons")
     return ModelFolder(
-        path=folder,
-        kind=kind,
-        layout=UNetLayout(
-            head=_HEADS[kind],
-            head_stride=_size(head, "output_stride") or 1,
-            sigmoid=bool(head.get("use_sigmoid_activation")),
-            max_stride=_size(unet, "max_stride") or 16,
-            stem_stride=_size(unet, "stem_stride") or 1,
-            convs_per_block=_size(unet, "convs_per_block") or 2,
-            middle_block=bool(unet.get("middle_block", True)),
-            up_interpolate=bool(unet.get("up_interpolate", True)),
-        ),
-        skeleton=SkeletonYAMLDecoder().decode(config["data_config"]["skeletons"][0]),
+        *(config, weights, kind, {key: Section(heads[key]) for key in HEADS[kind]}),
+        *(family, backbone, steps, skeletons[0] if skeletons else None),
         ensure_rgb=bool(steps.get("ensure_rgb")),
         ensure_grayscale=bool(steps.get("ensure_grayscale")),
         scale=scale,
-        **sizes,
+        **{name: steps.size(name) for name in ("max_height", "max_width", "crop_size")},
     )
-
-
-def _set(section: dict[str, Any] | None) -> dict[str, Any]:
-    return {key: value for key, value in (section or {}).items() if value is not None}
-
-
-def _chosen(alternatives: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    name, section = list(_set(alternatives).items())[0]  # noqa: RUF015 (empty is a LookupError)
-    return name, _set(section)
-
-
-def _size(section: dict[str, Any], name: str) -> int | None:
-    value = section.get(name)
-    if value is not None and not (isinstance(value, int) and 0 <= value < 100_000):
-        raise ValueError(f"its {name} is {value!r}")
-    return value or None

@@ -21,7 +21,7 @@ def with_channels(images: Tensor, rgb: bool, grey: bool) -> Tensor:
     return images
 
 
-def fitted(images: Tensor, height: int | None, width: int | None) -> tuple[Tensor, float]:
+def fitted(images: Tensor, height: int, width: int) -> tuple[Tensor, float]:
     """`images` resized to fit the training size and padded to fill it, and the factor used."""
     old_height, old_width = images.shape[2:]
     height, width = height or old_height, width or old_width
@@ -41,19 +41,51 @@ def network_input(images: Tensor, scale: float, max_stride: int) -> Tensor:
 
 def crops(images: Tensor, samples: Tensor, corners: Tensor, size: int) -> Tensor:
     """Squares of `images[samples]` with their top left at `corners` (x, y). Outside is 0."""
+    x, y = (corners[..., None] + torch.arange(size, device=images.device)).unbind(dim=1)
     height, width = images.shape[2:]
-    cut = images.new_zeros(len(samples), images.shape[1], size, size)
-    for crop, sample, (x, y) in zip(cut, samples.tolist(), corners.tolist(), strict=True):
-        left, top, right, bottom = max(x, 0), max(y, 0), min(x + size, width), min(y + size, height)
-        if left < right and top < bottom:
-            inside = images[sample, :, top:bottom, left:right]
-            crop[:, top - y : bottom - y, left - x : right - x] = inside
-    return cut
+    is_inside = ((y >= 0) & (y < height))[:, :, None] & ((x >= 0) & (x < width))[:, None]
+    return _pixels(images, samples, x, y) * is_inside[:, None]
+
+
+def resampled_crops(images: Tensor, samples: Tensor, centres: Tensor, size: int) -> Tensor:
+    """Squares exactly around `centres`, interpolated as for training an embedding model.
+
+    They span `size - 1` pixels, and fade to 0 across the frame's edge. Floating point, unrounded.
+    """
+    step = (size - 1) / size
+    along = (torch.arange(size, device=images.device) + 0.5) * step - size / 2
+    places = centres[..., None] + along
+    (x, y), (right, down) = places.floor().long().unbind(1), (places % 1).unbind(1)
+    upper, lower = (
+        torch.lerp(*(_pixels(images, samples, x + i, y + j).float() for i in (0, 1)), right[:, None, None])
+        for j in (0, 1)
+    )
+    limits = places.new_tensor([images.shape[3], images.shape[2]])[:, None]
+    inside = (torch.minimum(places + 0.5, limits - places - 0.5) / step + 0.5).clamp(0, 1)
+    cover = inside[:, 1, None, :, None] * inside[:, 0, None, None]
+    return torch.lerp(upper, lower, down[:, None, :, None]) * cover
+
+
+def _pixels(images: Tensor, samples: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """For each sample, the grid of its columns `x` and rows `y`. Edge pixels go on outwards."""
+    height, width = images.shape[2:]
+    rows, columns = y.clamp(0, height - 1)[:, :, None], x.clamp(0, width - 1)[:, None]
+    return images.permute(0, 2, 3, 1)[samples[:, None, None], rows, columns].permute(0, 3, 1, 2)
 
 
 def _resized(images: Tensor, height: int, width: int) -> Tensor:
     size = max(height, 1), max(width, 1)
-    return functional.interpolate(images, size, mode="bilinear", antialias=True)
+    if images.is_cpu:
+        return functional.interpolate(images, size, mode="bilinear", antialias=True)
+    return resized_in_floats(images, size)
+
+
+def resized_in_floats(images: Tensor, size: tuple[int, int]) -> Tensor:
+    """For GPUs, which resize no integers: across, then down, rounding each time as the CPU does."""
+    for step in ((images.shape[2], size[1]), size):
+        images = functional.interpolate(images.float(), step, mode="bilinear", antialias=True)
+        images = images.add_(0.5).floor_()
+    return images.to(torch.uint8)
 
 
 def _padded(images: Tensor, height: int, width: int) -> Tensor:

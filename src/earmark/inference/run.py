@@ -1,63 +1,45 @@
-"""A model over a whole video. This thread decodes while others run the networks."""
+"""The models over a stream of frames. This thread decodes while others run the networks."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import groupby, islice
 
 import numpy as np
 import torch
 
-from earmark.arrays import Pixels
+from earmark.arrays import Ints, Pixels
 from earmark.detections import Detections
 from earmark.errors import UsageError
 from earmark.inference.device import lanes, suitable_batch_size
-from earmark.inference.topdown import Poses, TopDownModel
-from earmark.progress import Progress, silent
-
-# Batches' results are joined this many at a time: a small array costs more than what it holds.
-_JOIN_EVERY = 256
+from earmark.inference.found import Found
+from earmark.inference.models.ensemble import Ensemble
 
 
-def detect(
-    model: TopDownModel, frames: Iterable[Pixels], n_expected: int, progress: Progress = silent
-) -> Detections:
-    """The poses on `frames`, of which there must be one, numbered from 0."""
-    blocks: list[Poses] = []
-    recent: list[Poses] = []
-    done = 0
+def results(
+    models: Ensemble, frames: Iterator[tuple[int, Pixels]], labelled: Detections | None
+) -> Iterator[Found]:
+    """What is found on each batch of the numbered `frames`, in order."""
+    pending: deque[Future[Found]] = deque()
     try:
-        for size, poses in _results(model, iter(frames)):
-            recent.append(poses._replace(samples=poses.samples + done))
-            if len(recent) == _JOIN_EVERY:
-                blocks, recent = [*blocks, _joined(recent)], []
-            done += size
-            progress("Detecting", done, max(n_expected, done))
+        with lanes(models.device) as count, ThreadPoolExecutor(count) as pool:
+            for batch in _batches(models, frames):
+                pending.append(pool.submit(models, *batch, labelled))
+                if len(pending) > 2 * count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
     except torch.OutOfMemoryError as error:
-        raise UsageError(f"{model.device} ran out of memory. Lower --batch_size.") from error
-    frame_idx, points, point_scores, scores = _joined(blocks + recent)
-    return Detections(
-        frame_idx, points, scores=scores, point_scores=point_scores, frames=np.arange(done)
-    )
+        raise UsageError(f"{models.device} ran out of memory. Lower --batch_size.") from error
 
 
-def _results(model: TopDownModel, frames: Iterator[Pixels]) -> Iterator[tuple[int, Poses]]:
-    """Each batch's size and poses, in order."""
-    first = next(frames)
-    pixels = (model.height or first.shape[0]) * (model.width or first.shape[1])
-    size = model.config.batch_size or suitable_batch_size(
-        model.device, max(int(pixels * model.first.scale**2), 1)
-    )
-    frames = chain([first], frames)
-    pending: deque[tuple[int, Future[Poses]]] = deque()
-    with lanes(model.device) as count, ThreadPoolExecutor(count) as pool:
-        while (batch := list(islice(frames, size))) or pending:
-            if batch:
-                pending.append((len(batch), pool.submit(model, np.stack(batch))))
-            if len(pending) > 2 * count or not batch:
-                length, future = pending.popleft()
-                yield length, future.result()
-
-
-def _joined(parts: list[Poses]) -> Poses:
-    return Poses(*map(np.concatenate, zip(*parts, strict=True)))
+def _batches(
+    models: Ensemble, frames: Iterator[tuple[int, Pixels]]
+) -> Iterator[tuple[Ints, Pixels]]:
+    first = models.stages[0].folder
+    for (height, width, _), alike in groupby(frames, lambda frame: frame[1].shape):
+        pixels = (first.max_height or height) * (first.max_width or width) * first.scale**2
+        size = models.config.batch_size or suitable_batch_size(models.device, max(int(pixels), 1))
+        while batch := list(islice(alike, size)):  # noqa: B031 (it is read on, not again)
+            numbers, pictures = zip(*batch, strict=True)
+            yield np.array(numbers), np.stack(pictures)

@@ -1,0 +1,82 @@
+"""Embedding models: a vector for how each detected animal looks."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from earmark.arrays import Bools, Ints
+from earmark.errors import InputError
+from earmark.geometry.masks import Masks
+from earmark.inference import preprocess
+from earmark.inference.found import Found, pixels_of
+from earmark.inference.models.base import CROPS_AT_ONCE
+from earmark.inference.stage import Stage
+
+_MID_GREY, _SPREAD_GUARD = 127.5, 1e-5  # sleap-nn's
+
+
+class Embedder:
+    """Several threads may call it at once."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.folder = stage, stage.folder
+        if not self.folder.crop_size:
+            raise InputError(f"{self.folder.config} has no crop_size.")
+        self.burns_in = bool(self.folder.steps.get("burn_in"))
+
+    def __call__(self, frames: Tensor, found: Found) -> np.ndarray:
+        """A vector for each row of `found`: masks, or poses reduced to their anchors."""
+        f, size = self.folder, self.folder.crop_size
+        recoloured = preprocess.with_channels(frames, f.ensure_rgb, not f.ensure_rgb)
+        images, factor = preprocess.fitted(recoloured, f.max_height, f.max_width)
+        masks, vectors = found.masks, []
+        for rows in torch.arange(len(found.samples)).split(CROPS_AT_ONCE):
+            if len(masks.shapes):
+                drawn = [self._drawn(masks, int(row), frames.shape[2:], factor) for row in rows]
+                centres, shapes = np.array([d[0] for d in drawn]), torch.stack([d[1] for d in drawn])
+            else:
+                centres, shapes = found.points[rows.numpy(), 0] * factor, torch.ones(1, 1, size, size)
+            samples = torch.from_numpy(found.samples)[rows].to(images.device)
+            places = torch.from_numpy(centres).float().to(images.device)
+            crops = preprocess.resampled_crops(images, samples, places, size).round()
+            standard = self._standardised(crops, shapes.to(images.device))
+            vectors.append(self.stage.network(standard)["embedding"])
+        return torch.cat(vectors).cpu().numpy()
+
+    def _drawn(
+        self, masks: Masks, row: int, frame: torch.Size, factor: float
+    ) -> tuple[np.ndarray, Tensor]:
+        """A mask's centre on the fitted frame, and the pixels of its crop that count."""
+        pixels, size = pixels_of(masks, row), self.folder.crop_size
+        scale_x, scale_y, left, top = masks.placements[row]
+        y, rows = _covered(pixels.any(axis=1), frame[0], factor, scale_y, top)
+        x, columns = _covered(pixels.any(axis=0), frame[1], factor, scale_x, left)
+        patch, crop = pixels[rows][:, columns], torch.ones(1, size, size)
+        if not patch.any():  # it is off the frame, and gets no vector
+            return np.zeros(2), crop * np.nan
+        inside = np.column_stack(patch.nonzero()[::-1]) + 1.0
+        is_boxed = self.folder.steps.get("crop_centering") == "bbox"
+        centre = (inside.min(axis=0) + inside.max(axis=0)) / 2 if is_boxed else inside.mean(axis=0)
+        if self.burns_in:
+            image, place = torch.from_numpy(np.pad(patch, 1)), torch.from_numpy(centre).float()
+            first = torch.zeros(1, dtype=torch.long)
+            crop = preprocess.resampled_crops(image[None, None], first, place[None], size)[0].round()
+        return centre + np.array([x, y]) - 1, crop
+
+    def _standardised(self, crops: Tensor, counted: Tensor) -> Tensor:
+        area = counted.sum(dim=(2, 3), keepdim=True).clamp(min=1)
+        mean = (crops * counted).sum(dim=(2, 3), keepdim=True) / area
+        variance = ((crops - mean) ** 2 * counted).sum(dim=(2, 3), keepdim=True) / area
+        background = _MID_GREY if self.folder.steps.get("background_fill") == "grey" else mean
+        filled = crops * counted + background * (1 - counted)
+        return (filled - mean) / (variance.sqrt() + _SPREAD_GUARD).clamp(min=1)
+
+
+def _covered(
+    is_used: Bools, side: int, factor: float, scale: float, offset: float
+) -> tuple[int, Ints]:
+    """Along one axis: the first fitted pixel that a mask covers, and its cell for each from there."""
+    frame_pixels = np.floor(np.arange(round(side * factor)) / factor)
+    cells = np.floor((frame_pixels - round(offset)) * scale).astype(np.int64)
+    covered = np.flatnonzero(np.isin(cells, np.flatnonzero(is_used)))
+    return (covered[0], cells[covered[0] : covered[-1] + 1]) if len(covered) else (0, covered)

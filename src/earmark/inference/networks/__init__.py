@@ -1,0 +1,1 @@
+"""The networks: an encoder of some family, then the decoder and the heads that all share."""

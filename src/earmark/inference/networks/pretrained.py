@@ -1,0 +1,58 @@
+"""Encoders from Hugging Face, on the modules of transformers. All weights are the checkpoint's."""
+
+from typing import Any
+
+import transformers
+from torch import Tensor
+
+from earmark.errors import InputError
+from earmark.inference.folder import ModelFolder
+from earmark.inference.networks.layers import Encoder, Weights
+from earmark.inference.networks.tokens import token_pyramid
+
+_DEFAULT_NAME = "facebook/convnextv2-nano-22k-224"  # sleap-nn's
+
+
+def pretrained_encoder(folder: ModelFolder, weights: Weights, may_download: bool) -> Encoder:
+    config, described = folder.backbone, _description(folder, may_download)
+    mean, spread = weights.tensor("image_mean"), weights.tensor("image_std")
+    if "tap_norms.0" in weights:
+        model = weights.fill(transformers.AutoModel.from_config(described), "enc.")
+        features, stride = token_pyramid(model, config, weights)
+    else:
+        features, stride = _stages(described, folder, weights), config.size("max_stride", 32)
+
+    def run(x: Tensor) -> list[Tensor]:
+        return features((x - mean) / spread if config.get("normalize", True) else x)
+
+    return Encoder(run, mean.shape[1], stride)
+
+
+def _description(folder: ModelFolder, may_download: bool) -> Any:
+    """The architecture, which a model folder names but does not hold."""
+    name = folder.backbone.get("model_name", _DEFAULT_NAME)
+    try:
+        described = transformers.AutoConfig.from_pretrained(
+            name,
+            revision=folder.backbone.get("revision", "main"),
+            local_files_only=not may_download,
+            trust_remote_code=False,
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{folder.path} is built on {name}, whose description "
+            + ("could not be fetched. Check the network." if may_download else "")
+            + ("" if may_download else "is not on this computer. Add --allow_download, once.")
+        ) from error
+    if described.model_type == "timm_wrapper":
+        raise InputError(f"{folder.path} has a timm backbone, which earmark cannot run.")
+    return described
+
+
+def _stages(described: Any, folder: ModelFolder, weights: Weights) -> Any:
+    """A backbone's last feature map at each stride or, for an embedding, its very last."""
+    every = folder.backbone.get("out_indices") or range(len(described.stage_names))
+    described.out_indices = [-1] if folder.kind == "embedding" else list(every)
+    described.reshape_hidden_states = described.apply_layernorm = True
+    model = weights.fill(transformers.AutoBackbone.from_config(described), "enc.")
+    return lambda x: list({one.shape[2:]: one for one in model(x).feature_maps}.values())
