@@ -2,15 +2,18 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
-from earmark.errors import InputError, UsageError
-from earmark.inference.config import InferenceConfig
+from earmark.errors import UsageError
+from earmark.inference.config import HARMLESS, InferenceConfig
 from earmark.io.config_file import read_config
 from earmark.options import OptionTable, option, option_name, suggestion
+from earmark.outputs import OutputConfig, Unneeded
+from earmark.selection import FrameSelection
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.filters.config import FilterConfig
 
@@ -34,14 +37,14 @@ class PredictFiles(CommandFiles):
     data_path: Path = option(
         Path,
         None,
-        "A video or, with no models, detections to track: a .slp file or MOTChallenge text.",
+        "A video, a .slp file or, with no models, MOTChallenge text.",
         flags=("--data_path", "-i"),
         required=True,
     )
     model_paths: tuple[Path, ...] = option(
         Path,
         (),
-        "A model folder. Give a centroid and a centered_instance model, in any order.",
+        "A model folder. Repeat it for a top-down pair or an embedding model, in any order.",
         flags=("--model_paths", "-m"),
         many=True,
         folder=True,
@@ -50,18 +53,20 @@ class PredictFiles(CommandFiles):
         Path,
         None,
         "The file to write. Unset, the input's name with .slp or .mot.txt added.",
-        flags=("--output_path", "-o"),
+        flags=("--output_path", "-o", "--stream-to-file"),
     )
-    output_format: str | None = option(
+    output_format: tuple[str, ...] = option(
         str,
-        None,
-        "A labels file, or MOTChallenge text. Unset, mot if the output's name ends in .txt.",
-        choices=("slp", "mot"),
+        (),
+        "A labels file, SLEAP's analysis file, or both if repeated; or MOTChallenge text. Unset, "
+        "mot if the output's name ends in .txt, and otherwise slp.",
+        choices=("slp", "analysis_h5", "mot"),
+        many=True,
     )
     video_path: Path | None = option(
         Path,
         None,
-        "For --use_flow without models: where the video, or the folder of the videos, is now.",
+        "For models or --use_flow: where the input's video, or the folder of its videos, is now.",
         folder=True,
     )
     tracking: bool = option(bool, False, "Track the detections.", flags=("--tracking", "-t"))
@@ -69,27 +74,42 @@ class PredictFiles(CommandFiles):
         bool, False, "Allow the output to replace the input, or a file with a person's labels."
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if re.match(r"[a-z][a-z0-9]+:[/\\]", str(self.data_path)):
+            raise UsageError("earmark reads no remote URLs. Download the file, and name the copy.")
+        if "mot" in self.formats and len(self.formats) > 1:
+            raise UsageError("--output_format mot goes with no other format. Keep one.")
+
     @property
     def output(self) -> Path:
-        ending = ".mot.txt" if self.output_format == "mot" else ".slp"
+        ending = ".mot.txt" if "mot" in self.output_format else ".slp"
         return self.output_path or Path(f"{self.data_path}{ending}")
 
     @property
+    def formats(self) -> set[str]:
+        return set(self.output_format or ["mot" if self.output.suffix.lower() == ".txt" else "slp"])
+
+    @property
     def writes_text(self) -> bool:
-        by_name = "mot" if self.output.suffix.lower() == ".txt" else "slp"
-        return (self.output_format or by_name) == "mot"
+        return "mot" in self.formats
 
 
 @dataclass(frozen=True)
 class PredictJob:
     """Detect, track, or both. A stage that does not run has no options."""
 
-    tables: ClassVar[Tables] = (PredictFiles, InferenceConfig, FilterConfig, TrackerConfig)
+    tables: ClassVar[Tables] = (
+        *(PredictFiles, InferenceConfig, FrameSelection),
+        *(FilterConfig, TrackerConfig, OutputConfig, Unneeded),
+    )
 
     files: PredictFiles
     inference: InferenceConfig | None
+    selection: FrameSelection
     filters: FilterConfig | None
     tracking: TrackerConfig | None
+    output: OutputConfig
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], retrack_by_default: bool = False) -> Self:
@@ -99,6 +119,7 @@ class PredictJob:
         files = PredictFiles(**PredictFiles.pick(given))
         for_models, for_tracker = InferenceConfig.pick(given), TrackerConfig.pick(given)
         inference = InferenceConfig(**for_models)
+        selection = FrameSelection(**FrameSelection.pick(given))
         if not files.tracking and not files.model_paths:
             raise UsageError("Nothing to do. Add -m MODEL to detect animals, or -t to track them.")
         if not files.tracking and for_tracker:
@@ -106,30 +127,26 @@ class PredictJob:
             raise UsageError(f"{flag} has no effect without tracking. Add -t.")
         limit = None if files.model_paths else for_models.pop("max_instances", None)
         filters = FilterConfig(**FilterConfig.pick(given), max_instances=limit)
-        for name in () if files.model_paths else for_models:
-            if name not in ("device", "batch_size"):  # these never change a result
+        for name in () if files.model_paths else for_models | FrameSelection.pick(given):
+            if name not in HARMLESS:
                 raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
             log.info("--%s is not needed: retracking runs no model.", name)
-        if files.video_path and (files.model_paths or not for_tracker.get("use_flow")):
-            raise UsageError("--video_path is only for --use_flow without models. Remove it.")
+        for name in Unneeded.pick(given):
+            log.info("%s is not needed. %s", Unneeded.label(name), Unneeded.options()[name].help)
+        if files.video_path and not (files.model_paths or for_tracker.get("use_flow")):
+            raise UsageError("--video_path is only for models and for --use_flow. Remove it.")
         counts = TrackerConfig.counts_from(inference.max_instances, for_tracker)
         tracking = TrackerConfig(**for_tracker | counts) if files.tracking else None
         if tracking:
             tracking.refuse_unread(for_tracker)
-        if tracking and files.model_paths:
-            _check_trackable(tracking)
-        filtering = None if filters == FilterConfig() else filters
-        return cls(files, inference if files.model_paths else None, filtering, tracking)
-
-
-def _check_trackable(tracking: TrackerConfig) -> None:
-    """Refuse, before any inference, a tracker that needs more than a pose model gives."""
-    from earmark.tracking.plan import Contents  # it imports Numba
-
-    try:
-        tracking.plan().carrier(Contents(predicted_poses=1))
-    except InputError as error:
-        raise UsageError(f"The models give only poses. {error}") from None
+        return cls(
+            files=files,
+            inference=inference if files.model_paths else None,
+            selection=selection,
+            filters=None if filters == FilterConfig() else filters,
+            tracking=tracking,
+            output=OutputConfig(**OutputConfig.pick(given)),
+        )
 
 
 def gather(tables: Tables, options: Mapping[str, Any]) -> dict[str, Any]:

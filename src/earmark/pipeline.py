@@ -4,22 +4,17 @@ import shutil
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from earmark import provenance
 from earmark.arrays import Ints
+from earmark.delivery import Delivery
 from earmark.errors import UsageError
-from earmark.inference.config import InferenceConfig
 from earmark.io import motchallenge
-from earmark.io.destination import (
-    check_labels_destination,
-    check_not_a_video,
-    check_text_destination,
-    video_paths,
-)
-from earmark.io.safe import check_readable, replacing
+from earmark.io.destination import check_not_a_video, video_paths
+from earmark.io.safe import check_readable
 from earmark.io.slp.delete import delete_poses
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.read import read_slp
@@ -33,26 +28,27 @@ from earmark.tracking.filters.run import apply_filters
 from earmark.tracking.plan import Flow
 from earmark.tracking.project import TrackedProject, track_project
 
+if TYPE_CHECKING:
+    from earmark.detecting import ModelRun
+    from earmark.inference.models.ensemble import Ensemble
+
 
 def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) -> Summary:
     """Do what `earmark predict` does. `options` are its flags, such as `tracking=True`."""
     return run(PredictJob.from_options({"data_path": data_path} | options), progress)
 
 
-def run(job: PredictJob, progress: Progress = silent) -> Summary:
+def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" = None) -> Summary:
+    """`models` are the job's, if they are loaded already."""
+    check_readable(job.files.data_path)
+    model_run = _model_run(job, models)
+    job = model_run.job if model_run else job
     files, plan, tracked = job.files, job.tracking.plan() if job.tracking else None, None
-    check_readable(files.data_path)
-    if job.inference:
-        check_not_a_video(files.output, [files.data_path])
-    if files.writes_text:
-        check_text_destination(files.output, files.overwrite)
-    else:
-        check_labels_destination(files.output, files.data_path, files.overwrite)
+    delivery = Delivery(job, model_run)
 
-    with replacing(files.output) as draft:
-        if job.inference:
-            record = _detect(files, job.inference, draft, progress)
-            project = read_slp(draft)
+    with delivery.draft() as draft:
+        if model_run:
+            project, record = model_run.fill(draft, progress)
         else:
             project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
@@ -66,7 +62,20 @@ def run(job: PredictJob, progress: Progress = silent) -> Summary:
             motchallenge.write_motchallenge(draft, files.output, kept, tracked)
         else:
             _store(draft, project, tracked, filtered, record | provenance.source_record(files))
-    return Summary.of(files.output, kept, tracked, len(filtered))
+            delivery.finish(draft, project)
+    if model_run:
+        model_run.journal.discard()
+    return Summary.of(delivery.main_output, kept, tracked, len(filtered))
+
+
+def _model_run(job: PredictJob, models: "Ensemble | None") -> "ModelRun | None":
+    if job.inference is None:
+        return None
+    # Retracking needs neither torch nor OpenCV, and is over before they would have loaded.
+    from earmark.detecting import ModelRun
+    from earmark.inference.models.ensemble import Ensemble
+
+    return ModelRun(job, models or Ensemble(job.files.model_paths, job.inference))
 
 
 def _store(
@@ -85,27 +94,6 @@ def _store(
         record = record | store_tracks(draft, tracked, filtered)
     delete_poses(draft, project, np.append(filtered, tracked.removed()) if tracked else filtered)
     store_provenance(draft, project, record)
-
-
-def _detect(
-    files: PredictFiles, config: InferenceConfig, draft: Path, progress: Progress
-) -> dict[str, Any]:
-    """Write the video's poses to `draft`, and return the record of that."""
-    if is_labels_file(files.data_path):
-        raise UsageError("Models run on a video, not a .slp file. To retrack one, leave out -m.")
-    # Retracking needs neither torch nor OpenCV, and is over before they would have loaded.
-    from earmark.inference.run import detect
-    from earmark.inference.topdown import TopDownModel
-    from earmark.io.slp.create import create_slp
-    from earmark.io.video import VideoFile
-
-    started, video = datetime.now(), VideoFile(files.data_path)
-    model = TopDownModel(files.model_paths, config)
-    detections = detect(model, video, video.n_frames, progress)
-    numbers = video.frame_numbers  # with gaps, where frames could not be decoded
-    detections = detections.replace(frame_idx=numbers[detections.frame_idx], frames=numbers)
-    create_slp(draft, detections, model.skeleton, video.reference())
-    return provenance.inference_record(model, len(detections.frames), started)
 
 
 def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:

@@ -1,6 +1,7 @@
 """The record, stored in each output, of how it was made. The keys are sleap-nn's."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark import __version__
@@ -10,7 +11,8 @@ from earmark.tracking.filters.config import FilterConfig
 from earmark.tracking.project import TrackedProject
 
 if TYPE_CHECKING:
-    from earmark.inference.topdown import TopDownModel
+    from earmark.inference.models.ensemble import Ensemble
+    from earmark.inference.videos import Outcome
 
 
 def source_record(files: PredictFiles) -> dict[str, Any]:
@@ -22,18 +24,26 @@ def lineage_record(project: Project) -> dict[str, Any]:
     return project.provenance | {"input_provenance": project.provenance}
 
 
-def inference_record(model: "TopDownModel", n_frames: int, started: datetime) -> dict[str, Any]:
-    settings = _set(model.config.as_dict()) | {
-        "centroid_scale": model.first.scale,
-        "instance_scale": model.second.scale,
-        "crop_size": [model.crop_size] * 2,
-    }
+def inference_record(
+    models: "Ensemble", outcomes: "list[Outcome]", started: datetime
+) -> dict[str, Any]:
+    folders = [stage.folder for stage in models.stages]
+    settings = {k: str(v) if isinstance(v, Path) else v for k, v in models.config.as_dict().items()}
+    match [folder for folder in folders if folder.kind != "embedding"] or folders:
+        case [first, second]:
+            settings |= {"centroid_scale": first.scale, "instance_scale": second.scale}
+            settings["crop_size"] = [second.crop_size] * 2
+        case [only]:
+            settings["scale"] = only.scale
+    frames: dict[str, Any] = {"frames_processed": sum(len(o.found.frames) for o in outcomes)}
+    if any(len(outcome.unreadable) for outcome in outcomes):
+        frames["unreadable_frames"] = [outcome.unreadable.tolist() for outcome in outcomes]
     return _timing("inference", started) | {
-        "model_paths": [str(folder.path.absolute()) for folder in (model.first, model.second)],
-        "model_type": "TopDownLayer",
-        "device": str(model.device),
-        "frame_selection": {"frames_processed": n_frames},
-        "inference_config": settings,
+        "model_paths": [str(folder.path.absolute()) for folder in folders],
+        "model_type": models.detector.layer if models.detector else "embedding",
+        "device": str(models.device),
+        "frame_selection": frames,
+        "inference_config": _set(settings),
     }
 
 

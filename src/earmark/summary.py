@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from earmark.detections import NO_TRACK
-from earmark.project import POSE, Project
+from earmark.project import MASK, POSE, Project
 from earmark.tracking.project import TrackedProject
 
 
@@ -32,7 +32,11 @@ class Summary:
         cls, output_path: Path, project: Project, tracked: TrackedProject | None, n_filtered: int
     ) -> Self:
         """`project` is what the filters left."""
-        carrier, results = (tracked.carrier, tracked.videos) if tracked else (POSE, [])
+        has_only_masks = not any(len(v.detections) for v in project.videos) and any(
+            len(v.masks) for v in project.videos
+        )
+        carrier = tracked.carrier if tracked else MASK if has_only_masks else POSE
+        results = tracked.videos if tracked else []
         inputs = [video.on(carrier) for video in project.videos]
         ids = [result.ids for result in results] or [detections.tracks for detections in inputs]
         names = [name for result in results for name in result.names.tolist()]
@@ -45,7 +49,7 @@ class Summary:
             detections=sum(map(len, inputs)) + n_filtered * (carrier == POSE),
             tracked=sum(int((column != NO_TRACK).sum()) for column in ids),
             untracked=sum(int((column == NO_TRACK).sum()) for column in ids) - removed,
-            tracks=names.count(-1) + len(named),
+            tracks=names.count(-1) + len(named) if tracked else len(project.track_names),
             named_tracks=len(named),
             replaced=sum(int(result.is_replaced.sum()) for result in results),
         )

@@ -7,9 +7,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from earmark.options import Option, OptionTable
+from earmark.options import Option, OptionTable, option_name
 
 _METAVARS = {int: "N", float: "X", Path: "PATH", dict: "KEY=VALUE", str: "NAME"}
+
+# How sleap-nn's flags for some of its features begin.
+_NOT_OFFERED = {
+    ("bbox_nms",): "box detectors",
+    ("merge_", "no_merge_"): "fragment merging",
+    ("sam_", "sam3_", "mask_backend", "overlay_path"): "SAM masks",
+    ("headers", "stream_mode"): "remote URLs",
+}
 
 
 class TableCommand(click.Command):
@@ -33,6 +41,11 @@ class TableCommand(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
+            name = option_name(error.option_name)
+            for start, feature in _NOT_OFFERED.items():
+                if name.startswith(start):
+                    message = f"{error.option_name} is for {feature}, which earmark does not have."
+                    raise click.UsageError(f"{message} Use sleap-nn for that.", ctx) from None
             hint = "If it is one of sleap-nn's, this version of earmark does not have it."
             raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from None
 

@@ -3,6 +3,7 @@
 import logging
 import shlex
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 
 from earmark import __version__
 from earmark.cli.flags import TableCommand
+from earmark.cli.gui import JsonProgress, json_errors
 from earmark.cli.reports import run_report
 from earmark.cli.scores import ranking_report, score_report
 from earmark.cli.terminal import log_level, messages, progress_bars
@@ -39,21 +41,23 @@ def main() -> None:
 @main.command("predict", cls=TableCommand, tables=PredictJob.tables)
 def predict(options: dict[str, Any]) -> None:
     """Find the animals in a video and track them, or retrack a .slp file."""
-    _run(PredictJob.from_options(options))
+    _run(options, retrack_by_default=False)
 
 
 @main.command("track", cls=TableCommand, tables=PredictJob.tables)
 def track(options: dict[str, Any]) -> None:
     """The same as predict, but with no model -t goes without saying."""
-    _run(PredictJob.from_options(options, retrack_by_default=True))
+    _run(options, retrack_by_default=True)
 
 
-def _run(job: PredictJob) -> None:
-    from earmark.pipeline import run
+def _run(options: dict[str, Any], retrack_by_default: bool) -> None:
+    with json_errors() if options.get("gui") else nullcontext():
+        job = PredictJob.from_options(options, retrack_by_default)
+        from earmark.pipeline import run
 
-    with progress_bars() as progress:
-        summary = run(job, progress)
-    click.echo(run_report(summary))
+        with nullcontext(JsonProgress()) if job.output.gui else progress_bars() as progress:
+            summary = run(job, progress)
+    click.echo(run_report(summary), err=job.output.gui)
 
 
 @main.command("eval-tracking", cls=TableCommand, tables=ScoringJob.tables)

@@ -76,7 +76,9 @@ class Found(NamedTuple):
 
 
 def joined(parts: Sequence[Found]) -> Found:
-    filled = ([part for part in column if len(part)] for column in zip(Found(), *parts, strict=True))
+    filled = (
+        [part for part in column if len(part)] for column in zip(Found(), *parts, strict=True)
+    )
     return Found(*(np.concatenate(column) if column else _UNUSED for column in filled))
 
 

@@ -57,7 +57,9 @@ def resampled_crops(images: Tensor, samples: Tensor, centres: Tensor, size: int)
     places = centres[..., None] + along
     (x, y), (right, down) = places.floor().long().unbind(1), (places % 1).unbind(1)
     upper, lower = (
-        torch.lerp(*(_pixels(images, samples, x + i, y + j).float() for i in (0, 1)), right[:, None, None])
+        torch.lerp(
+            *(_pixels(images, samples, x + i, y + j).float() for i in (0, 1)), right[:, None, None]
+        )
         for j in (0, 1)
     )
     limits = places.new_tensor([images.shape[3], images.shape[2]])[:, None]

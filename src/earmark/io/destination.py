@@ -1,5 +1,6 @@
 """What an output may replace. These checks run before any work."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -55,6 +56,12 @@ def video_paths(project: Project) -> list[Path]:
     """Where the project's videos may be: as it says, or beside it, where sleap-io also looks."""
     stored = [Path(video.filename) for video in project.videos if video.filename != "."]
     return stored + [project.path.parent / p for path in stored for p in (path, path.name)]
+
+
+def analysis_path(output: Path, video: str = "") -> Path:
+    """The analysis file that goes with a labels file. `video` tells several apart."""
+    stem = re.sub(r"(\.predictions)?\.slp$|(\.analysis)?\.h5$", "", output.name)
+    return output.with_name(".".join(filter(None, (stem, video, "analysis.h5"))))
 
 
 def check_report_destination(output: Path, sources: Iterable[Path]) -> None:

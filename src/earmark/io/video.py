@@ -1,9 +1,10 @@
-"""Video files: decoded once, in order."""
+"""Video files, decoded in order, with frame numbers that survive damage and an uneven clock."""
 
 import logging
 import os
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,9 @@ log = logging.getLogger(__name__)
 
 _FFMPEG_QUIET = "-8"
 _LONGEST_DAMAGE = 100_000  # frames in a row
+_ON_TIME = 0.25  # of a frame's duration
+_WORTH_SEEKING = 100  # frames ahead. A seek decodes from the key frame before its goal.
+_UNDECODED = (cv2.CAP_PROP_FORMAT, -1)
 _NEARLY_LOSSLESS = 18  # x264's constant rate factor
 
 
@@ -36,6 +40,7 @@ class VideoFile:
         # The header's count is only an estimate in some containers.
         self.n_frames = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
         self.fps = capture.get(cv2.CAP_PROP_FPS)
+        self._first_place = self._place(capture)
         capture.release()
         if not readable:
             raise InputError(
@@ -43,10 +48,59 @@ class VideoFile:
             )
         # sleap-io's test, so that a model sees the channels that it was trained on.
         self.is_grey = np.array_equal(first[..., 0], first[..., 2])
-        self.frame_shape = (*first.shape[:2], 1 if self.is_grey else 3)
+        self.size = first.shape[:2]
 
-    def _open(self) -> cv2.VideoCapture:
-        return cv2.VideoCapture(str(self.path), cv2.CAP_FFMPEG)
+    def _open(self, *settings: int) -> cv2.VideoCapture:
+        return cv2.VideoCapture(str(self.path), cv2.CAP_FFMPEG, settings)
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether the frames are as many as claimed and evenly timed, so that time numbers them."""
+        capture, times = self._open(*_UNDECODED), array("d")
+        while capture.grab():
+            times.append(self._place(capture))
+        capture.release()
+        return (
+            len(times) == self.n_frames
+            and abs(self._first_place) < _ON_TIME
+            and bool((abs(np.sort(times) - np.arange(len(times))) < _ON_TIME).all())
+        )
+
+    def pictures(self, wanted: Ints) -> Iterator[tuple[int, Pixels]]:
+        """Those of the `wanted` frames, which are in order, that decode, each with its number."""
+        if len(wanted) and self.is_steady:
+            yield from self._sought(wanted)
+        elif len(wanted):
+            self.count()
+            is_wanted = np.isin(self.frame_numbers[self.frame_numbers <= wanted[-1]], wanted)
+            for place, (is_shown, picture) in enumerate(zip(is_wanted, self, strict=False)):
+                if is_shown:
+                    yield int(self.frame_numbers[place]), picture
+
+    def count(self) -> None:
+        """Settle `frame_numbers` and `n_frames`, by decoding the whole video if none has yet."""
+        if not hasattr(self, "frame_numbers"):
+            for _ in self:
+                pass
+
+    def _sought(self, wanted: Ints) -> Iterator[tuple[int, Pixels]]:
+        capture, reached, failures = self._open(), -1, 0
+        try:
+            for number in map(int, wanted):
+                if number - reached > _WORTH_SEEKING and not failures:
+                    capture.set(cv2.CAP_PROP_POS_FRAMES, number)
+                    if capture.grab() and abs(self._place(capture) - number) < _ON_TIME:
+                        reached = number
+                    else:  # some formats cannot seek exactly
+                        capture, reached = self._open(), -1
+                while reached < number and failures <= min(self.n_frames, _LONGEST_DAMAGE):
+                    failures = 0 if capture.grab() else failures + 1
+                    if not failures:
+                        reached = max(round(self._place(capture)), reached + 1)
+                if reached == number and (frame := capture.retrieve()[1]) is not None:
+                    yield number, self._with_channels(frame)
+        finally:
+            capture.release()
 
     def __iter__(self) -> Iterator[Pixels]:
         """Yield the frames that decode, as (height, width, channels), grey or RGB.
@@ -86,7 +140,8 @@ class VideoFile:
         ends_later = capture.grab() and self._place(capture) > times[-1] + 0.5
         capture.release()
         numbers = np.round(times).astype(np.int64)
-        is_steady = (abs(times - numbers) < 0.25).all() and (np.diff(numbers, prepend=-1) > 0).all()
+        is_steady = (abs(times - numbers) < _ON_TIME).all()
+        is_steady &= (np.diff(numbers, prepend=-1) > 0).all()
         # A clock that ran on over the gap, or that is uneven anyway, hides where the gap is.
         if ends_later or (is_damaged and not is_steady):
             raise InputError(
@@ -103,7 +158,8 @@ class VideoFile:
 
     def reference(self) -> sleap_io.Video:
         """What a labels file stores to find this video again."""
-        return video_reference(self.path, (self.n_frames, *self.frame_shape), self.fps)
+        shape = (self.n_frames, *self.size, 1 if self.is_grey else 3)
+        return video_reference(self.path, shape, self.fps)
 
 
 def video_reference(path: Path, shape: tuple[int, ...], fps: float) -> sleap_io.Video:

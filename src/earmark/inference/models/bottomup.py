@@ -43,14 +43,18 @@ class BottomUp(Detector):
         peaks = self.stage.local_peaks(outputs, self.config.peak_threshold)
         by_node = _by_node(peaks, len(frames), len(self.skeleton))
         ends = [(k, nodes[a], nodes[b]) for nodes in by_node for k, a, b in self.edges]
-        candidates = [[np.full(len(a) * len(b), k), a.repeat(len(b)), np.tile(b, len(a))] for k, a, b in ends]
+        candidates = [
+            [np.full(len(a) * len(b), k), a.repeat(len(b)), np.tile(b, len(a))] for k, a, b in ends
+        ]
         places = torch.from_numpy(np.concatenate(candidates, axis=1)).to(images.device)
         (lines,) = arrays(self._line_scores(outputs["pafs"], peaks, *places))
         blocks = iter(np.split(lines, np.cumsum([len(a) * len(b) for _, a, b in ends])))
 
         poses = []
         for sample, nodes in enumerate(by_node):
-            matrices = [next(blocks).reshape(len(nodes[a]), len(nodes[b])) for _, a, b in self.edges]
+            matrices = [
+                next(blocks).reshape(len(nodes[a]), len(nodes[b])) for _, a, b in self.edges
+            ]
             poses += [(sample, *pose) for pose in self._assembled(nodes, matrices)]
         return _poses(self, peaks, factor, poses).best(self.config.max_instances)
 
@@ -96,7 +100,10 @@ class BottomUpIdentity(Detector):
     def __call__(self, frames: Tensor, labelled: Found | None) -> Found:
         images, factor = self.stage.fitted(frames)
         outputs = self.stage(images)
-        peaks, maps = self.stage.local_peaks(outputs, self.config.peak_threshold), outputs["class_maps"]
+        peaks, maps = (
+            self.stage.local_peaks(outputs, self.config.peak_threshold),
+            outputs["class_maps"],
+        )
         x, y = _cells(peaks.points, self.stage.network.strides["class_maps"], maps)
         likelihoods, heights = arrays(maps[peaks.samples, :, y, x], peaks.scores)
 
@@ -116,7 +123,11 @@ class BottomUpIdentity(Detector):
         found = _poses(self, peaks, factor, poses)
         found = found._replace(classes=np.array(classes), class_scores=np.array(class_scores))
         most = self.config.max_instances
-        return found if most is None else found.take(np.sort(best_rows(found.samples, found.scores, most)))
+        return (
+            found
+            if most is None
+            else found.take(np.sort(best_rows(found.samples, found.scores, most)))
+        )
 
 
 def spanning_tree(edges: Sequence[tuple[int, int]]) -> list[tuple[int, int, int]]:

@@ -24,6 +24,13 @@ class Embedder:
             raise InputError(f"{self.folder.config} has no crop_size.")
         self.burns_in = bool(self.folder.steps.get("burn_in"))
 
+    def prefers_masks(self, n_poses: int, n_masks: int) -> bool:
+        """Which to embed, of a file that may hold both."""
+        if not (n_poses and n_masks):
+            return n_masks > 0
+        mode = self.folder.head.get("detection_mode")
+        return mode == "mask" if mode else self.burns_in or n_masks >= n_poses
+
     def __call__(self, frames: Tensor, found: Found) -> np.ndarray:
         """A vector for each row of `found`: masks, or poses reduced to their anchors."""
         f, size = self.folder, self.folder.crop_size
@@ -33,9 +40,15 @@ class Embedder:
         for rows in torch.arange(len(found.samples)).split(CROPS_AT_ONCE):
             if len(masks.shapes):
                 drawn = [self._drawn(masks, int(row), frames.shape[2:], factor) for row in rows]
-                centres, shapes = np.array([d[0] for d in drawn]), torch.stack([d[1] for d in drawn])
+                centres, shapes = (
+                    np.array([d[0] for d in drawn]),
+                    torch.stack([d[1] for d in drawn]),
+                )
             else:
-                centres, shapes = found.points[rows.numpy(), 0] * factor, torch.ones(1, 1, size, size)
+                centres, shapes = (
+                    found.points[rows.numpy(), 0] * factor,
+                    torch.ones(1, 1, size, size),
+                )
             samples = torch.from_numpy(found.samples)[rows].to(images.device)
             places = torch.from_numpy(centres).float().to(images.device)
             crops = preprocess.resampled_crops(images, samples, places, size).round()
@@ -60,7 +73,9 @@ class Embedder:
         if self.burns_in:
             image, place = torch.from_numpy(np.pad(patch, 1)), torch.from_numpy(centre).float()
             first = torch.zeros(1, dtype=torch.long)
-            crop = preprocess.resampled_crops(image[None, None], first, place[None], size)[0].round()
+            crop = preprocess.resampled_crops(image[None, None], first, place[None], size)[
+                0
+            ].round()
         return centre + np.array([x, y]) - 1, crop
 
     def _standardised(self, crops: Tensor, counted: Tensor) -> Tensor:

@@ -45,14 +45,14 @@ class Ensemble:
 
     def __init__(self, paths: Sequence[Path], config: InferenceConfig) -> None:
         self.config, self.device = config, choose_device(config.device)
-        self.folders = [read_folder(path) for path in paths]
-        kinds = {folder.kind: folder for folder in self.folders}
+        folders = [read_folder(path) for path in paths]
+        kinds = {folder.kind: folder for folder in folders}
         embedding = kinds.pop("embedding", None)
         is_pair = len(kinds) == 2 and "centroid" in kinds and kinds.keys() & _ON_CROPS
         if len(kinds) + bool(embedding) < len(paths) or (len(kinds) > 1 and not is_pair):
             raise UsageError(
                 "Give one model, or a centroid model and one that works on its crops, and at most "
-                f"one embedding model. These are: {', '.join(f.kind for f in self.folders)}."
+                f"one embedding model. These are: {', '.join(f.kind for f in folders)}."
             )
         if config.centroid_only and "centroid" not in kinds:
             raise UsageError("--centroid_only needs a centroid model. Add one with -m.")
@@ -94,12 +94,22 @@ class Ensemble:
         parts = (getattr(self.detector, "finder", None), self.detector, self.embedder)
         return [part.stage for part in parts if part]
 
+    @property
+    def files(self) -> list[Path]:
+        """All that the results depend on."""
+        own = [path for s in self.stages for path in (s.folder.config, s.folder.weights)]
+        return own + list(
+            filter(None, (self.config.backbone_ckpt_path, self.config.head_ckpt_path))
+        )
+
     def anchored(self, poses: Detections, nodes: Sequence[str]) -> Detections:
         """Labelled `poses`, each as the one point that the first model crops around."""
         head, wanted = self.stages[0].folder.head, self.config.anchor_part
         if wanted and self.needs_centroids and len(poses):
             if wanted not in nodes:
-                raise UsageError(f"--anchor_part {wanted} is none of the nodes: {', '.join(nodes)}.")
+                raise UsageError(
+                    f"--anchor_part {wanted} is none of the nodes: {', '.join(nodes)}."
+                )
             head = Section(head | {"anchor_part": wanted})
         centres = anchors(poses.points, nodes, head) if len(poses) else np.zeros((0, 2))
         return poses.replace(points=centres[:, None], point_scores=np.nan)

@@ -37,7 +37,11 @@ class BottomUpMasks(Detector):
         rows = []
         for sample, own in enumerate(zip(*maps, strict=True)):
             for score, whole in self._grouped(*own):
-                mask = self._trimmed(_cleaned(whole, c.mask_cleanup_radius) if c.mask_cleanup else whole, content, (height, width))
+                mask = self._trimmed(
+                    _cleaned(whole, c.mask_cleanup_radius) if c.mask_cleanup else whole,
+                    content,
+                    (height, width),
+                )
                 scale_x, scale_y = mask.shape[1] / width, mask.shape[0] / height
                 if mask.sum() >= math.ceil(max(1, c.min_mask_area) * scale_x * scale_y):
                     rows.append((sample, score, mask, (scale_x, scale_y, 0, 0)))
@@ -75,9 +79,14 @@ class BottomUpMasks(Detector):
     def _trimmed(self, mask: Bools, content: list[int], frame: tuple[int, int]) -> Bools:
         """Without the padding around the `content` pixels that the frame fills."""
         if not self.config.full_res_masks:
-            return mask[: math.ceil(content[0] / self._stride), : math.ceil(content[1] / self._stride)]
+            return mask[
+                : math.ceil(content[0] / self._stride), : math.ceil(content[1] / self._stride)
+            ]
         pairs = zip(content, frame, mask.shape, strict=True)
-        lines = [(np.arange(n) * seen // n // self._stride).clip(max=cells - 1) for seen, n, cells in pairs]
+        lines = [
+            (np.arange(n) * seen // n // self._stride).clip(max=cells - 1)
+            for seen, n, cells in pairs
+        ]
         return mask[lines[0]][:, lines[1]]
 
 

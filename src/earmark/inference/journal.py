@@ -1,0 +1,80 @@
+"""Results on disk as they come, so that a run that was killed can go on from where it was."""
+
+import contextlib
+import hashlib
+import itertools
+import logging
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.inference.found import Found, joined
+from earmark.io.safe import check_writable, replacing
+
+log = logging.getLogger(__name__)
+
+# A part is saved at whichever comes first. They bound the work that a kill can cost.
+_PART_SHARE, _PART_SECONDS = 0.04, 30.0
+
+
+class Journal:
+    """A folder beside the output, of numbered parts whose names begin with the run's signature."""
+
+    def __init__(self, output: Path, files: Iterable[Path], settings: Any, total: int) -> None:
+        """Parts from a run with other `files` or `settings` are dropped. `total` is in frames."""
+        self.folder, self.part_frames = (
+            output.with_name(f"{output.name}.partial"),
+            total * _PART_SHARE,
+        )
+        stamps = [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in files]
+        self.signature = hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
+        if stale := [p for p in self._files() if not p.name.startswith((self.signature, "."))]:
+            log.info("The video, the models or the options have changed, so the run starts again.")
+            for path in stale:
+                path.unlink()
+
+    def parts(self, video: int) -> list[Found]:
+        """What was saved for a video, up to the first part that is lost or damaged."""
+        parts: list[Found] = []
+        with contextlib.suppress(EOFError, OSError, TypeError, ValueError, zipfile.BadZipFile):
+            for index in itertools.count():
+                with self._path(video, index).open("rb") as file:
+                    parts.append(Found(**np.load(file)))
+        kept = {self._path(video, index) for index in range(len(parts))}
+        for path in set(self.folder.glob(f"{self.signature}-{video}-*.npz")) - kept:
+            path.unlink()  # the frames that follow may be cut into parts differently this time
+        return parts
+
+    def saving(self, video: int, parts: list[Found], results: Iterable[Found]) -> Iterator[Found]:
+        """Pass `results` on, while adding them to `parts`, both here and on disk."""
+        recent: list[Found] = []
+        frames, due = 0, time.monotonic() + _PART_SECONDS
+        for found in itertools.chain(results, [None]):
+            if found is not None:
+                recent.append(found)
+                frames += len(found.frames)
+            if recent and (found is None or frames >= self.part_frames or time.monotonic() > due):
+                parts.append(joined(recent))
+                check_writable(path := self._path(video, len(parts) - 1))
+                with replacing(path) as draft:
+                    np.savez(draft, **{k: v for k, v in parts[-1]._asdict().items() if len(v)})
+                recent, frames, due = [], 0, time.monotonic() + _PART_SECONDS
+            if found is not None:
+                yield found
+
+    def discard(self) -> None:
+        for path in self._files():
+            path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # it was never made, or holds something of the user's
+            self.folder.rmdir()
+
+    def _path(self, video: int, index: int) -> Path:
+        return self.folder / f"{self.signature}-{video}-{index}.npz"
+
+    def _files(self) -> list[Path]:
+        patterns = ("[0-9a-f]" * len(self.signature) + "-*-*.npz", ".earmark-*.npz")
+        return [path for pattern in patterns for path in self.folder.glob(pattern)]
