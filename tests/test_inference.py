@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sleap_io as sio
 import torch
+from films import errors
 from support import BYTETRACK, cli, poses, retrack
 
 from earmark.demo.run import MODELS
@@ -28,12 +29,6 @@ def _video(here):
 def predict(*flags, models=MODELS, video="v.mp4", output="out.slp", expect=0):
     pair = ("-m", models / "centered_instance", "-m", models / "centroid/best.ckpt")
     return cli("predict", "-i", video, *pair, "-o", output, *flags, expect=expect)
-
-
-def errors(found, truth):
-    """For each true pose, the mean distance to the closest pose on its frame."""
-    distances = np.linalg.norm(truth.points[:, None] - found.points, axis=-1).mean(-1)
-    return np.where(truth.frame_idx[:, None] == found.frame_idx, distances, np.inf).min(1)
 
 
 def test_poses_are_found_and_the_file_leads_to_the_video():
@@ -81,7 +76,9 @@ def test_frames_with_nothing_found_are_kept(flags):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("    unet:", "    swint:", "backbone"),
+        ("    unet:", "    hourglass:", "has a hourglass backbone"),
+        ("    centered_instance:", "    bbox_ssd:", "is a box detector"),
+        ("      enabled: false", "      enabled: true", "is a tiled model"),
         ("max_stride: 16", "max_stride: 8", "does not fit"),
         ("up_interpolate: true", "up_interpolate: false", "does not fit"),
         ("crop_size: 48", "crop_size: null", "no crop_size"),
@@ -92,7 +89,7 @@ def test_frames_with_nothing_found_are_kept(flags):
 )
 def test_a_model_that_cannot_run_is_refused(here, old, new, cause):
     config = shutil.copytree(MODELS, here / "m") / "centered_instance/training_config.yaml"
-    config.write_text(config.read_text().replace("    swint: null\n", "").replace(old, new))
+    config.write_text(config.read_text().replace("    bbox_ssd: null\n", "").replace(old, new))
     assert cause in predict(models=here / "m", expect=1)
 
 
@@ -101,7 +98,7 @@ def test_bad_inputs_and_devices_are_refused(here):
     assert "cannot be read as a video" in predict(video="broken.mp4", expect=1)
     assert "does not exist" in predict(models=here / "absent", expect=1)
     assert "has no training_config.yaml" in predict("-m", here, expect=1)
-    assert "Give one centroid and one" in predict("-m", MODELS / "centroid", expect=2)
+    assert "Give one model, or a" in predict("-m", MODELS / "centroid", expect=2)
     assert "no cuda:99 device" in predict("-d", "cuda:99", expect=2)
     assert "holds the input's video" in predict("--overwrite", output="v.mp4", expect=2)
     assert not (here / "out.slp").exists()

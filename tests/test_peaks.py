@@ -67,3 +67,32 @@ def test_frames_are_fitted_then_scaled_then_padded():
     fitted, factor = preprocess.fitted(grey, 100, 100)
     assert (factor, fitted[0, 0, 59, 99], fitted[0, 0, 60, 0]) == (2, 254, 0)
     assert preprocess.network_input(fitted, 0.33, 16).shape == (1, 1, 48, 48)
+
+
+def test_peaks_of_several_channels_come_in_reading_order():
+    maps = torch.zeros(1, 2, 8, 8)
+    maps[0, 0, 5, 1] = maps[0, 1, 5, 1] = maps[0, 1, 2, 6] = 1
+    found = local_peaks(maps, 0.2, 5)
+    assert found.channels.tolist() == [1, 0, 1]
+    assert found.points.tolist() == [[6, 2], [1, 5], [1, 5]]
+
+
+@pytest.mark.parametrize("size", [(20, 31), (48, 77), (100, 100)])
+def test_a_gpus_resizing_is_nearly_the_cpus(size):
+    images = torch.randint(256, (2, 1, 64, 64), generator=torch.Generator().manual_seed(0)).byte()
+    exact = torch.nn.functional.interpolate(images, size, mode="bilinear", antialias=True)
+    differences = (preprocess.resized_in_floats(images, size).int() - exact).abs()
+    assert differences.max() <= 1
+    assert differences.float().mean() < 0.05
+
+
+def test_resampled_crops_are_scipys_inside_the_frame():
+    image = np.random.default_rng(0).integers(0, 256, (20, 30), np.uint8)
+    along = (np.arange(8) + 0.5) * 7 / 8 - 4
+    grid = np.meshgrid(9.25 + along, 14.6 + along, indexing="ij")
+    crops = preprocess.resampled_crops(
+        torch.from_numpy(image)[None, None], torch.zeros(1).long(), torch.tensor([[14.6, 9.25]]), 8
+    )
+    np.testing.assert_allclose(
+        crops[0, 0], ndimage.map_coordinates(image, grid, float, 1), atol=1e-2
+    )

@@ -47,6 +47,7 @@ bottomup_segmentation:
         segmentation: {output_stride: 2}
         center: {output_stride: 2, sigma: 2.0}
         offsets: {output_stride: 2}
+  trainer_config: {max_epochs: 14}
 
 centered_instance_segmentation:
   data_config:

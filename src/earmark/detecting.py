@@ -19,7 +19,7 @@ from earmark.inference.videos import run_videos
 from earmark.io.destination import check_not_a_video, video_paths
 from earmark.io.slp.amend import store_vectors
 from earmark.io.slp.read import read_slp
-from earmark.io.sources import is_video, labels_sources, video_source
+from earmark.io.sources import HDF5_SUFFIXES, is_video, labels_sources, video_source
 from earmark.job import PredictJob
 from earmark.progress import Progress
 from earmark.project import MASK, POSE, Project
@@ -32,17 +32,20 @@ class ModelRun:
 
     def __init__(self, job: PredictJob, models: Ensemble) -> None:
         self.job, self.models, self.started = job, models, datetime.now()
-        path = job.files.data_path
+        path, selection = job.files.data_path, job.selection
+        is_laid_out = selection.video_dataset or selection.video_input_format != "channels_last"
+        if is_laid_out and path.suffix.lower() not in HDF5_SUFFIXES:
+            raise UsageError("--video_dataset and --video_input_format are only for an HDF5 video.")
         self.carrier = MASK if models.makes_masks else POSE
         self.input = None if is_video(path) else read_slp(path, with_vectors=False)
         if self.input is not None:
             labelled = self._labelled(self.input)
-            self.sources = labels_sources(self.input, job.selection, job.files.video_path, labelled)
+            self.sources = labels_sources(self.input, selection, job.files.video_path, labelled)
         elif models.detector is None or models.needs_centroids:
             lacking = "a centroid model" if models.detector else "a model that finds the animals"
             raise UsageError(f"On a video, these models also need {lacking}. Add it with -m.")
         else:
-            self.sources = [video_source(path, job.selection)]
+            self.sources = [video_source(path, selection)]
         if not any(len(source) or source.wanted is None for source in self.sources):
             raise InputError(f"{path} has no such frames. Choose others, with --frames for one.")
         self._settle()

@@ -83,8 +83,8 @@ class InferenceConfig(OptionTable):
     crop_size: int | None = _override(int, "The side of a top-down crop.", low=2, high=8192)
     ensure_rgb: bool | None = _override(bool, "Turn frames to colour.")
     ensure_grayscale: bool | None = _override(bool, "Turn frames to grey.")
-    backbone_ckpt_path: Path | None = _override(Path, "A checkpoint to take the weights from.")
-    head_ckpt_path: Path | None = _override(Path, "A checkpoint to take the heads' weights from.")
+    backbone_ckpt_path: Path | None = option(Path, None, "Take the weights from this checkpoint.")
+    head_ckpt_path: Path | None = option(Path, None, "Take the heads' weights from this one.")
     allow_download: bool = option(
         bool, False, "Let a pretrained backbone fetch its description from Hugging Face."
     )

@@ -1,4 +1,4 @@
-"""A model folder: sleap-nn's `training_config.yaml` and `best.ckpt`, or their SLEAP 1.x forebears."""
+"""A model folder: sleap-nn's `training_config.yaml` and `best.ckpt`, or SLEAP 1.x's files."""
 
 import logging
 from dataclasses import dataclass
@@ -150,8 +150,14 @@ def _parse(
     if "confmaps" in heads and kind != "centroid" and not skeletons:
         raise KeyError("skeletons")
     return ModelFolder(
-        *(config, weights, kind, {key: Section(heads[key]) for key in HEADS[kind]}),
-        *(family, backbone, steps, skeletons[0] if skeletons else None),
+        config=config,
+        weights=weights,
+        kind=kind,
+        heads={key: Section(heads[key]) for key in HEADS[kind]},
+        family=family,
+        backbone=backbone,
+        steps=steps,
+        skeleton=skeletons[0] if skeletons else None,
         ensure_rgb=bool(steps.get("ensure_rgb")),
         ensure_grayscale=bool(steps.get("ensure_grayscale")),
         scale=scale,

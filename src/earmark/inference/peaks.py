@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-
 # The side of the patch for integral refinement, a model's own maps of offsets, or None for neither.
 Refinement: TypeAlias = int | Tensor | None
 
@@ -62,7 +61,7 @@ def _refined(maps: Tensor, peaks: Peaks, refinement: Refinement) -> Tensor:
         return peaks.points
     cells = peaks.points.floor().long()
     if isinstance(refinement, Tensor):
-        pairs = refinement.unflatten(1, (-1, 2))
+        pairs = torch.unflatten(refinement, 1, (-1, 2))
         return cells + pairs[peaks.samples, peaks.channels, :, cells[:, 1], cells[:, 0]]
     return cells + _centre_of_mass(_patches(maps, peaks._replace(points=cells), refinement, 0.0))
 

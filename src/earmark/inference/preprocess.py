@@ -56,12 +56,8 @@ def resampled_crops(images: Tensor, samples: Tensor, centres: Tensor, size: int)
     along = (torch.arange(size, device=images.device) + 0.5) * step - size / 2
     places = centres[..., None] + along
     (x, y), (right, down) = places.floor().long().unbind(1), (places % 1).unbind(1)
-    upper, lower = (
-        torch.lerp(
-            *(_pixels(images, samples, x + i, y + j).float() for i in (0, 1)), right[:, None, None]
-        )
-        for j in (0, 1)
-    )
+    near = [_pixels(images, samples, x + i, y + j).float() for j in (0, 1) for i in (0, 1)]
+    upper, lower = (torch.lerp(a, b, right[:, None, None]) for a, b in (near[:2], near[2:]))
     limits = places.new_tensor([images.shape[3], images.shape[2]])[:, None]
     inside = (torch.minimum(places + 0.5, limits - places - 0.5) / step + 0.5).clamp(0, 1)
     cover = inside[:, 1, None, :, None] * inside[:, 0, None, None]
@@ -77,7 +73,7 @@ def _pixels(images: Tensor, samples: Tensor, x: Tensor, y: Tensor) -> Tensor:
 
 def _resized(images: Tensor, height: int, width: int) -> Tensor:
     size = max(height, 1), max(width, 1)
-    if images.is_cpu:
+    if images.is_cpu or images.is_floating_point():
         return functional.interpolate(images, size, mode="bilinear", antialias=True)
     return resized_in_floats(images, size)
 

@@ -40,6 +40,6 @@ def _batches(
     for (height, width, _), alike in groupby(frames, lambda frame: frame[1].shape):
         pixels = (first.max_height or height) * (first.max_width or width) * first.scale**2
         size = models.config.batch_size or suitable_batch_size(models.device, max(int(pixels), 1))
-        while batch := list(islice(alike, size)):  # noqa: B031 (it is read on, not again)
+        while batch := list(islice(alike, size)):
             numbers, pictures = zip(*batch, strict=True)
             yield np.array(numbers), np.stack(pictures)

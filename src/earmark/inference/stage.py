@@ -16,7 +16,6 @@ from earmark.inference.networks.layers import Weights
 from earmark.inference.networks.network import REFINEMENT, Network
 from earmark.inference.peaks import Peaks, Refinement, global_peaks, local_peaks
 
-
 log = logging.getLogger(__name__)
 
 

@@ -1,5 +1,6 @@
 """The frames that the models are to see, from a video or from the videos of a labels file."""
 
+import functools
 import logging
 import os
 from collections.abc import Iterator
@@ -23,9 +24,8 @@ from earmark.selection import FrameSelection
 
 log = logging.getLogger(__name__)
 
-_HDF5_SUFFIXES = (".h5", ".hdf5")
+HDF5_SUFFIXES = (".h5", ".hdf5")
 _UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
-_NO_FRAMES = np.zeros(0, np.int64)
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Source:
     labelled: Detections | None = None  # what the models start from, on the wanted frames
 
     def __len__(self) -> int:
-        return self.n_frames if self.wanted is None else len(self.wanted)
+        return len(self.frames())
 
     @property
     def n_frames(self) -> int:
@@ -49,7 +49,10 @@ class Source:
         names = self.video.filename
         return [Path(name) for name in ([names] if isinstance(names, str) else names)]
 
-    def every_frame(self) -> Ints:
+    def frames(self) -> Ints:
+        """The wanted ones, or all that the video claims."""
+        if self.wanted is not None:
+            return self.wanted
         embedded = getattr(self.video.backend, "frame_map", None)
         return np.array(sorted(embedded), np.int64) if embedded else np.arange(self.n_frames)
 
@@ -58,7 +61,7 @@ class Source:
         if self.file and self._counts_frames:
             yield from islice(enumerate(self.file), after + 1, None)
             return
-        wanted = self.every_frame() if self.wanted is None else self.wanted
+        wanted = self.frames()
         wanted = wanted[wanted > after]
         if self.file:
             yield from self.file.pictures(wanted)
@@ -74,7 +77,7 @@ class Source:
         return self.file.frame_numbers[keys] if self.file and self._counts_frames else keys
 
     def missing(self, seen: Ints) -> Ints:
-        return np.setdiff1d(self.every_frame() if self.wanted is None else self.wanted, seen)
+        return np.setdiff1d(self.frames(), seen)
 
     @property
     def _counts_frames(self) -> bool:
@@ -103,7 +106,7 @@ class Source:
         if (last := max(last for _, last in ranges)) >= self.n_frames and self.file:
             name, end = self.paths[0].name, self.n_frames - 1
             log.warning("--frames goes up to %d, but %s ends at frame %d.", last, name, end)
-        frames = self.every_frame() if self.wanted is None else self.wanted
+        frames = self.frames()
         is_named = np.zeros(len(frames), bool)
         for first, last in ranges:
             is_named[slice(*frames.searchsorted([first, last + 1]))] = True
@@ -111,13 +114,13 @@ class Source:
 
 
 def is_video(path: Path) -> bool:
-    return path.suffix.lower() in _HDF5_SUFFIXES or not is_labels_file(path)
+    return path.suffix.lower() in HDF5_SUFFIXES or not is_labels_file(path)
 
 
 def video_source(path: Path, selection: FrameSelection) -> Source:
     for name in selection.by_labels() + ["video_index"] * bool(selection.video_index):
         raise UsageError(f"--{name} needs a .slp file, and {path} is a video. Remove it.")
-    if path.suffix.lower() in _HDF5_SUFFIXES:
+    if path.suffix.lower() in HDF5_SUFFIXES:
         layout = {"dataset": selection.video_dataset, "input_format": selection.video_input_format}
         try:
             source = Source(sleap_io.Video.from_filename(str(path.absolute()), **layout))
@@ -144,6 +147,8 @@ def labels_sources(
     with reporting_damage(project.path):
         suggestions = read_suggestions(str(project.path), videos)
 
+    # Unless told otherwise, the models see the frames that the file has something for.
+    looks_beyond = index is not None or selection.frames or selection.only_suggested_frames
     sources = []
     for place in range(len(videos)) if index is None else [index]:
         source, d = Source(videos[place]), project.videos[place].detections
@@ -155,22 +160,19 @@ def labels_sources(
                 (selection.only_labeled_frames, by_user),
                 (selection.only_suggested_frames, np.setdiff1d(suggested, by_user)),
                 (selection.only_predicted_frames, d.frame_idx[~d.is_user]),
-                (selection == FrameSelection(), d.frames),
+                (not looks_beyond, d.frames),
             )
             if applies
         ]
         if labelled is not None:
             source.labelled = labelled[place]
             limits.append(source.labelled.frame_idx)
-        if not all(map(len, limits)):  # its video may be absent, then
-            source.wanted = _NO_FRAMES
-        else:
+        if limits:
+            source.wanted = functools.reduce(np.intersect1d, limits, limits[0]).astype(np.int64)
+        if source.wanted is None or len(source.wanted):  # otherwise its video may be absent
             source.open()
-            for frames in limits or ([source.every_frame()] * selection.exclude_user_labeled):
-                kept = frames if source.wanted is None else source.wanted
-                source.wanted = np.intersect1d(kept, frames).astype(np.int64)
-            if selection.exclude_user_labeled and source.wanted is not None:
-                source.wanted = np.setdiff1d(source.wanted, by_user)
+            if selection.exclude_user_labeled:
+                source.wanted = np.setdiff1d(source.frames(), by_user)
             source.narrow(selection)
         sources.append(source)
     return sources

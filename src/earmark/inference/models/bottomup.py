@@ -66,7 +66,8 @@ class BottomUp(Detector):
         start, step = peaks.points[sources], peaks.points[targets] - peaks.points[sources]
         shares = torch.linspace(0, 1, c.n_points, device=fields.device)[:, None]
         x, y = _cells(start[:, None] + step[:, None] * shares, stride, fields)
-        along = fields.unflatten(1, (-1, 2))[peaks.samples[sources, None], edges[:, None], :, y, x]
+        pairs = torch.unflatten(fields, 1, (-1, 2))
+        along = pairs[peaks.samples[sources, None], edges[:, None], :, y, x]
         lengths = step.norm(dim=1)
         agreement = (along * (step / lengths[:, None])[:, None]).sum(dim=2).mean(dim=1)
         longest = c.max_edge_length_ratio * max(fields.shape[1:]) * stride
@@ -74,7 +75,7 @@ class BottomUp(Detector):
         return (agreement + penalty).nan_to_num()  # peaks in one place have no direction
 
     def _assembled(self, nodes: list[Ints], matrices: list[Any]) -> list[tuple[float, list[int]]]:
-        """One frame's poses: the sum of each one's line scores, and its peak for each node or -1."""
+        """One frame's poses: each one's total line score, and its peak for each node or -1."""
         members: list[list[int]] = []
         totals: list[float] = []
         owners: dict[int, int] = {}

@@ -1,10 +1,12 @@
 """Embedding models: a vector for how each detected animal looks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from earmark.arrays import Bools, Ints
+from earmark.arrays import Bools
 from earmark.errors import InputError
 from earmark.geometry.masks import Masks
 from earmark.inference import preprocess
@@ -37,9 +39,9 @@ class Embedder:
         recoloured = preprocess.with_channels(frames, f.ensure_rgb, not f.ensure_rgb)
         images, factor = preprocess.fitted(recoloured, f.max_height, f.max_width)
         masks, vectors = found.masks, []
-        for rows in torch.arange(len(found.samples)).split(CROPS_AT_ONCE):
+        for rows in torch.split(torch.arange(len(found.samples)), CROPS_AT_ONCE):
             if len(masks.shapes):
-                drawn = [self._drawn(masks, int(row), frames.shape[2:], factor) for row in rows]
+                drawn = [self._drawn(masks, int(row), frames.shape[2:]) for row in rows]
                 centres, shapes = (
                     np.array([d[0] for d in drawn]),
                     torch.stack([d[1] for d in drawn]),
@@ -56,27 +58,20 @@ class Embedder:
             vectors.append(self.stage.network(standard)["embedding"])
         return torch.cat(vectors).cpu().numpy()
 
-    def _drawn(
-        self, masks: Masks, row: int, frame: torch.Size, factor: float
-    ) -> tuple[np.ndarray, Tensor]:
+    def _drawn(self, masks: Masks, row: int, frame: torch.Size) -> tuple[np.ndarray, Tensor]:
         """A mask's centre on the fitted frame, and the pixels of its crop that count."""
-        pixels, size = pixels_of(masks, row), self.folder.crop_size
-        scale_x, scale_y, left, top = masks.placements[row]
-        y, rows = _covered(pixels.any(axis=1), frame[0], factor, scale_y, top)
-        x, columns = _covered(pixels.any(axis=0), frame[1], factor, scale_x, left)
-        patch, crop = pixels[rows][:, columns], torch.ones(1, size, size)
-        if not patch.any():  # it is off the frame, and gets no vector
+        f, size = self.folder, self.folder.crop_size
+        whole = torch.from_numpy(_on_frame(masks, row, frame))[None, None]
+        fitted, _ = preprocess.fitted(whole.float(), f.max_height, f.max_width)
+        inside, crop = (fitted[0, 0] > 0.5).nonzero().flip(1).numpy(), torch.ones(1, size, size)
+        if not len(inside):  # it is off the frame, and gets no vector
             return np.zeros(2), crop * np.nan
-        inside = np.column_stack(patch.nonzero()[::-1]) + 1.0
-        is_boxed = self.folder.steps.get("crop_centering") == "bbox"
+        is_boxed = f.steps.get("crop_centering") == "bbox"
         centre = (inside.min(axis=0) + inside.max(axis=0)) / 2 if is_boxed else inside.mean(axis=0)
         if self.burns_in:
-            image, place = torch.from_numpy(np.pad(patch, 1)), torch.from_numpy(centre).float()
-            first = torch.zeros(1, dtype=torch.long)
-            crop = preprocess.resampled_crops(image[None, None], first, place[None], size)[
-                0
-            ].round()
-        return centre + np.array([x, y]) - 1, crop
+            first, place = torch.zeros(1, dtype=torch.long), torch.from_numpy(centre).float()
+            crop = preprocess.resampled_crops(fitted, first, place[None], size)[0].round()
+        return centre, crop
 
     def _standardised(self, crops: Tensor, counted: Tensor) -> Tensor:
         area = counted.sum(dim=(2, 3), keepdim=True).clamp(min=1)
@@ -87,11 +82,13 @@ class Embedder:
         return (filled - mean) / (variance.sqrt() + _SPREAD_GUARD).clamp(min=1)
 
 
-def _covered(
-    is_used: Bools, side: int, factor: float, scale: float, offset: float
-) -> tuple[int, Ints]:
-    """Along one axis: the first fitted pixel that a mask covers, and its cell for each from there."""
-    frame_pixels = np.floor(np.arange(round(side * factor)) / factor)
-    cells = np.floor((frame_pixels - round(offset)) * scale).astype(np.int64)
-    covered = np.flatnonzero(np.isin(cells, np.flatnonzero(is_used)))
-    return (covered[0], cells[covered[0] : covered[-1] + 1]) if len(covered) else (0, covered)
+def _on_frame(masks: Masks, row: int, frame: Sequence[int]) -> Bools:
+    """The mask on a `frame` of that height and width, enlarged as sleap-io does."""
+    pixels, placement = np.pad(pixels_of(masks, row), ((0, 1), (0, 1))), masks.placements[row]
+    lines = []
+    for side, cells, scale, offset in zip(
+        frame, masks.shapes[row], placement[1::-1], placement[:1:-1], strict=True
+    ):
+        extent, places = max(int(cells / scale), 1), np.arange(side) - round(offset)
+        lines.append(np.where((places >= 0) & (places < extent), places * cells // extent, -1))
+    return pixels[lines[0]].take(lines[1], axis=1)

@@ -116,7 +116,7 @@ class Ensemble:
 
     @torch.inference_mode()
     def __call__(self, numbers: Ints, pictures: Pixels, labelled: Detections | None) -> Found:
-        """What is on the frames `numbers`, whose `pictures` are (batch, height, width, channels)."""
+        """What is on the frames `numbers`. `pictures` is (batch, height, width, channels)."""
         frames = torch.from_numpy(pictures).to(self.device).permute(0, 3, 1, 2)
         given = None if labelled is None else Found.of_labels(labelled, numbers)
         found = self.detector(frames, given) if self.detector else given

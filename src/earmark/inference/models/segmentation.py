@@ -74,7 +74,7 @@ class BottomUpMasks(Detector):
                 is_kept = misses <= c.distance_gate_alpha * radii[owners]
         labels = np.full(heights.shape, -1)
         labels[y[is_kept], x[is_kept]] = owners[is_kept]
-        return [(heights.flat[cells[i]], labels == i) for i in np.unique(owners[is_kept])]
+        return [(heights.item(cells[i]), labels == i) for i in np.unique(owners[is_kept]).tolist()]
 
     def _trimmed(self, mask: Bools, content: list[int], frame: tuple[int, int]) -> Bools:
         """Without the padding around the `content` pixels that the frame fills."""

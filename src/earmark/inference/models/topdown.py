@@ -56,8 +56,8 @@ class TopDown(Detector):
             some = centroids.take(np.arange(len(centroids.samples))[start : start + CROPS_AT_ONCE])
             origins = some.points[:, 0].astype(np.float32) - self.size / 2 + 0.5
             corners = (origins + self.size // 2).astype(np.int64) - self.size // 2
-            places = (torch.from_numpy(a).to(images.device) for a in (some.samples, corners))
-            outputs = self.stage(preprocess.crops(images, *places, self.size))
+            samples, cuts = (torch.from_numpy(a).to(images.device) for a in (some.samples, corners))
+            outputs = self.stage(preprocess.crops(images, samples, cuts, self.size))
             parts.append(self._decoded(outputs, _Crops(some, origins, corners, factor)))
         return self._finished(joined(parts)) if parts else Found()
 
@@ -98,6 +98,7 @@ class TopDownMasks(TopDown):
 
     def _decoded(self, outputs: dict[str, Tensor], crops: _Crops) -> Found:
         (centroids, _, corners, factor), (maps,) = crops, arrays(outputs["segmentation"][:, 0])
+        factor = float(np.float32(factor))  # as in sleap-nn: it can decide a mask's size in pixels
         scale = factor * self.stage.folder.scale / self.stage.network.strides["segmentation"]
         return Found.of_masks(
             [

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from earmark.inference.folder import Section
-from earmark.inference.networks.layers import Weights
+from earmark.inference.networks.layers import Layer, Weights
 
 Steps: TypeAlias = list[Callable[[Tensor], Tensor]]
 
@@ -90,10 +90,11 @@ def _norm(name: str, weights: Weights) -> Callable[[Tensor], Tensor]:
     return partial(_normed, layer=weights.layer(name))
 
 
-def _normed(x: Tensor, layer: Any) -> Tensor:
+def _normed(x: Tensor, layer: Layer) -> Tensor:
     """Across the channels."""
     last = x.permute(0, 2, 3, 1)
-    return functional.layer_norm(last, last.shape[3:], *layer, _EPSILON).permute(0, 3, 1, 2)
+    normed = functional.layer_norm(last, last.shape[3:], layer.weight, layer.bias, _EPSILON)
+    return normed.permute(0, 3, 1, 2)
 
 
 def _through(steps: Steps, x: Tensor) -> Tensor:

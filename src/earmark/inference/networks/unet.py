@@ -1,4 +1,4 @@
-"""The UNet's encoder. The configuration says which layers there are, and the weights their widths."""
+"""The UNet's encoder. The configuration says which layers it has, and the weights how wide."""
 
 from torch import Tensor
 

@@ -19,7 +19,8 @@ def store_vectors(path: Path, carrier: str, ids: Ints, vectors: Singles) -> None
     """Put `vectors` on the poses or masks `ids`, in the place of all that the file had."""
     is_usable = np.isfinite(vectors).all(axis=1)
     owner = tables.MASK_OWNER if carrier == MASK else tables.POSE_OWNER
-    columns = {"vectors": vectors, "owner_id": ids, "owner_type": np.full(len(ids), owner, "u1")}
+    owners = np.full(len(ids), owner, np.uint8)
+    columns: dict[str, np.ndarray] = {"vectors": vectors, "owner_id": ids, "owner_type": owners}
     with tables.edit(path, sum(column.nbytes for column in columns.values())) as file:
         for name, column in columns.items():
             file.pop(f"embeddings/{name}", None)
