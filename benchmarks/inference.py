@@ -95,7 +95,8 @@ def full_unet(folder):
 
     (path := folder / "full").mkdir()
     (path / "training_config.yaml").write_text(yaml.safe_dump(config))
-    torch.save({"state_dict": weights}, path / "best.ckpt")
+    checkpoint = torch.load(MODELS / "centroid/best.ckpt", weights_only=True)
+    torch.save(checkpoint | {"state_dict": weights}, path / "best.ckpt")
     return path
 
 

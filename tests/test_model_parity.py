@@ -26,7 +26,7 @@ SAVED = "--save_embeddings slp"
 
 @pytest.fixture
 def agree(sleap_nn):
-    def check(models, *flags, source="v.mp4", first_frame=0, tolerance=0.01):
+    def check(models, *flags, source="v.mp4", first_frame=0):
         run(models, *flags, source=source, output="ours.slp")
         given = [word for model in models for word in ("-m", model)]
         sleap_nn("predict", "-i", source, *given, *flags, "-o", "theirs.slp")
@@ -39,7 +39,7 @@ def agree(sleap_nn):
             assert ours.frame_idx.tolist() == theirs.frame_idx.tolist()
             assert ours.tracks.tolist() == theirs.tracks.tolist()
             if len(theirs):
-                np.testing.assert_allclose(ours.points, theirs.points, rtol=0, atol=tolerance)
+                np.testing.assert_allclose(ours.points, theirs.points, rtol=0, atol=0.01)
             for column in (
                 ("scores", "point_scores") if not ours.is_user.any() and len(ours) else ()
             ):
@@ -174,6 +174,8 @@ def test_keras_activations(data, name):
     """Keras stored its outputs for a black image."""
     folder = read_folder(data / "models/sleap1" / name)
     network = Stage(folder, InferenceConfig(), torch.device("cpu")).network
+    # On this model, Keras's own rounding puts it 1.1e-5 from the result in double precision.
+    tolerance = 2e-5 if name == "bottomup_multiclass" else 1e-5
     keys = {layer: key for key, layer in HEADS[folder.kind].items()}
     with h5py.File(folder.path / "dummy_activations.h5") as file:
         shape = yaml.safe_load(file["metadata"][()])["input_shape"]
@@ -181,11 +183,13 @@ def test_keras_activations(data, name):
         assert len(outputs) == len(file) - 1
         for layer in file.keys() - {"metadata"}:
             ours = outputs[keys.get(layer.removesuffix("_0"), "refinement")]
-            np.testing.assert_allclose(ours.movedim(1, -1), file[layer][()], rtol=0, atol=1e-5)
+            np.testing.assert_allclose(ours.movedim(1, -1), file[layer][()], rtol=0, atol=tolerance)
 
 
-@pytest.mark.parametrize("name", ["bottomup", "centered_instance"])
-def test_sleaps_own_predictions(data, name):
+@pytest.mark.parametrize(("name", "shift"), [("bottomup", 0), ("centered_instance", 0.5)])
+def test_sleaps_own_predictions(data, name, shift):
+    """SLEAP's top-down points lie half a pixel above and to the left of ours."""
     folder = data / "models/sleap1" / name
     run([folder], source=data / "videos/minimal_instance.pkg.slp")
-    assert errors(poses("out.slp"), poses(folder / "labels_pr.val.slp")).max() < 0.5
+    stored = poses(folder / "labels_pr.val.slp")
+    assert errors(poses("out.slp"), stored.replace(points=stored.points + shift)).max() < 0.25

@@ -90,9 +90,6 @@ def test_resampled_crops_are_scipys_inside_the_frame():
     image = np.random.default_rng(0).integers(0, 256, (20, 30), np.uint8)
     along = (np.arange(8) + 0.5) * 7 / 8 - 4
     grid = np.meshgrid(9.25 + along, 14.6 + along, indexing="ij")
-    crops = preprocess.resampled_crops(
-        torch.from_numpy(image)[None, None], torch.zeros(1).long(), torch.tensor([[14.6, 9.25]]), 8
-    )
-    np.testing.assert_allclose(
-        crops[0, 0], ndimage.map_coordinates(image, grid, float, 1), atol=1e-2
-    )
+    images, centres = torch.from_numpy(image)[None, None], torch.tensor([[14.6, 9.25]])
+    crop = preprocess.resampled_crops(images, torch.zeros(1).long(), centres, 8, 7 / 8)[0, 0]
+    np.testing.assert_allclose(crop, ndimage.map_coordinates(image, grid, float, 1), atol=1e-2)

@@ -47,12 +47,13 @@ def crops(images: Tensor, samples: Tensor, corners: Tensor, size: int) -> Tensor
     return _pixels(images, samples, x, y) * is_inside[:, None]
 
 
-def resampled_crops(images: Tensor, samples: Tensor, centres: Tensor, size: int) -> Tensor:
-    """Squares exactly around `centres`, interpolated as for training an embedding model.
+def resampled_crops(
+    images: Tensor, samples: Tensor, centres: Tensor, size: int, step: float
+) -> Tensor:
+    """Squares exactly around `centres`, interpolated every `step` pixels, in floating point.
 
-    They span `size - 1` pixels, and fade to 0 across the frame's edge. Floating point, unrounded.
+    They fade to 0 across the frame's edge.
     """
-    step = (size - 1) / size
     along = (torch.arange(size, device=images.device) + 0.5) * step - size / 2
     places = centres[..., None] + along
     (x, y), (right, down) = places.floor().long().unbind(1), (places % 1).unbind(1)

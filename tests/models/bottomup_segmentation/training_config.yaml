@@ -176,7 +176,7 @@ trainer_config:
   visualize_preds_during_training: false
   keep_viz: false
   viz_img_format: png
-  max_epochs: 4
+  max_epochs: 14
   seed: 0
   use_wandb: false
   save_ckpt: true

@@ -24,6 +24,7 @@ class Embedder:
         self.stage, self.folder = stage, stage.folder
         if not self.folder.crop_size:
             raise InputError(f"{self.folder.config} has no crop_size.")
+        self.step = 1 - 1 / self.folder.crop_size  # in training, a crop spans one pixel less
         self.burns_in = bool(self.folder.steps.get("burn_in"))
 
     def prefers_masks(self, n_poses: int, n_masks: int) -> bool:
@@ -53,7 +54,7 @@ class Embedder:
                 )
             samples = torch.from_numpy(found.samples)[rows].to(images.device)
             places = torch.from_numpy(centres).float().to(images.device)
-            crops = preprocess.resampled_crops(images, samples, places, size).round()
+            crops = preprocess.resampled_crops(images, samples, places, size, self.step).round()
             standard = self._standardised(crops, shapes.to(images.device))
             vectors.append(self.stage.network(standard)["embedding"])
         return torch.cat(vectors).cpu().numpy()
@@ -70,7 +71,9 @@ class Embedder:
         centre = (inside.min(axis=0) + inside.max(axis=0)) / 2 if is_boxed else inside.mean(axis=0)
         if self.burns_in:
             first, place = torch.zeros(1, dtype=torch.long), torch.from_numpy(centre).float()
-            crop = preprocess.resampled_crops(fitted, first, place[None], size)[0].round()
+            crop = preprocess.resampled_crops(fitted, first, place[None], size, self.step)[
+                0
+            ].round()
         return centre, crop
 
     def _standardised(self, crops: Tensor, counted: Tensor) -> Tensor:

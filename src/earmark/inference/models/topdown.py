@@ -56,16 +56,22 @@ class TopDown(Detector):
             some = centroids.take(np.arange(len(centroids.samples))[start : start + CROPS_AT_ONCE])
             origins = some.points[:, 0].astype(np.float32) - self.size / 2 + 0.5
             corners = (origins + self.size // 2).astype(np.int64) - self.size // 2
-            samples, cuts = (torch.from_numpy(a).to(images.device) for a in (some.samples, corners))
-            outputs = self.stage(preprocess.crops(images, samples, cuts, self.size))
-            parts.append(self._decoded(outputs, _Crops(some, origins, corners, factor)))
+            crops = _Crops(some, origins, corners, factor)
+            parts.append(self._decoded(self.stage(self._cut(images, crops)), crops))
         return self._finished(joined(parts)) if parts else Found()
+
+    def _cut(self, images: Tensor, crops: _Crops) -> Tensor:
+        """sleap-nn cuts at whole pixels, yet places the result by the exact origin."""
+        columns = crops.centroids.samples, crops.corners, crops.origins + (self.size - 1) / 2
+        samples, corners, centres = (torch.from_numpy(a).to(images.device) for a in columns)
+        if self.stage.folder.is_keras:
+            return preprocess.resampled_crops(images, samples, centres, self.size, 1).byte()
+        return preprocess.crops(images, samples, corners, self.size)
 
     def _decoded(self, outputs: dict[str, Tensor], crops: _Crops) -> Found:
         points, scores = arrays(*self.stage.global_peaks(outputs, self.config.peak_threshold))
-        # sleap-nn cuts a crop at whole pixels, yet places it by its exact origin. SLEAP did not.
-        points += (crops.corners if self.stage.folder.is_keras else crops.origins)[:, None]
-        return crops.centroids._replace(points=points / crops.factor, point_scores=scores)
+        points = (points + crops.origins[:, None]) / crops.factor
+        return crops.centroids._replace(points=points, point_scores=scores)
 
     def _finished(self, found: Found) -> Found:
         return with_points(found)

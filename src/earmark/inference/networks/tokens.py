@@ -77,7 +77,7 @@ def _detail(name: str, weights: Weights) -> Steps:
 
 
 def _conv(name: str, weights: Weights, stride: int = 1) -> Callable[[Tensor], Tensor]:
-    weight, bias = weights.layer(name, f"{name}.bias" in weights.unused)
+    weight, bias = weights.layer(name, needs_bias=False)
     return lambda x: functional.conv2d(x, weight, bias, stride, weight.shape[-1] // 2)
 
 
