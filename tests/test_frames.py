@@ -208,3 +208,11 @@ def test_a_predictor_serves_many_calls():
     assert [{one.track.name for one in frame} for frame in tracked] == [{"track_0", "track_1"}]
     with pytest.raises(earmark.EarmarkError, match="Give it to Predictor itself"):
         predictor.predict("v.mp4", peak_threshold=0.5)
+
+
+def test_vectors_in_memory_still_lead_to_embedded_frames():
+    sio.load_slp("v.slp").save("in.pkg.slp", embed="user", verbose=False)
+    found = earmark.Predictor(EMBEDDING).predict("in.pkg.slp")
+    assert found[3][0].identity_embedding.vector.shape == (16,)
+    assert Path(found.video.filename).name == "in.pkg.slp"
+    np.testing.assert_array_equal(found[3].image, sio.load_slp("v.slp")[3].image)

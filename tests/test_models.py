@@ -1,5 +1,7 @@
 """Each kind of model, on a video that it was not trained on, against the simulator's truth."""
 
+import sys
+
 import numpy as np
 import pytest
 import sleap_io as sio
@@ -180,6 +182,11 @@ def test_from_video_to_tracks_by_appearance():
     assert (links(found.tracks) == links(animals)).mean() > 0.99
 
 
+def test_finding_nothing_to_embed_is_no_error():
+    flags = ("--peak_threshold", 9, "-t", "--tracker", "botsort")
+    assert "0 detections on 8 frames" in run([BOTTOM_UP, EMBEDDING], *flags)
+
+
 def test_the_classic_tracker_follows_an_embedding_models_vectors():
     run([BOTTOM_UP, EMBEDDING], "-t")
     assert load().provenance["tracking_config"]["features"] == "embeddings"
@@ -220,6 +227,27 @@ def test_other_weights_replace_the_heads():
 def test_what_cannot_work_is_refused_first(here, models, flags, message):
     assert message in run(models, *flags.split(), expect=2)
     assert not list(here.glob("out*"))
+
+
+def with_backbone(family, **settings):
+    config, weights = untrained.parts(BOTTOM_UP)
+    config["model_config"]["backbone_config"] = {family: settings}
+    return untrained.save(family, config, weights)
+
+
+@pytest.mark.parametrize(
+    ("family", "module", "extra"), [("swint", "vision", "torchvision"), ("pretrained",) * 3]
+)
+def test_a_missing_extra_is_named(monkeypatch, family, module, extra):
+    monkeypatch.setitem(sys.modules, f"earmark.inference.networks.{module}", None)
+    assert f"[{extra}] extra" in run([with_backbone(family)], expect=1)
+
+
+def test_nothing_is_downloaded_unasked(monkeypatch):
+    pytest.importorskip("transformers")
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("It used the network."))
+    model = with_backbone("pretrained", model_name="nobody/nothing")
+    assert "Add --allow_download" in run([model], expect=1)
 
 
 def test_options_that_do_nothing_say_so():

@@ -82,6 +82,7 @@ def test_a_change_starts_again(shown, change):
         os.utime("v.mp4", (0, 0))
     flags = {"option": ("--peak_threshold", 0.3), "frames": ("--frames", "0-9")}.get(change, ())
     assert "starts again" in run(MODELS, *FLAGS, *flags)
+    assert not Path("out.slp.partial").exists()
     assert min(shown) == 0
 
 

@@ -24,6 +24,7 @@ from earmark.job import PredictJob
 from earmark.progress import Progress
 from earmark.project import MASK, POSE, Project
 from earmark.selection import FrameSelection
+from earmark.tracking.config import TrackerConfig
 from earmark.tracking.plan import Contents
 
 
@@ -44,6 +45,8 @@ class ModelRun:
         elif models.detector is None or models.needs_centroids:
             lacking = "a centroid model" if models.detector else "a model that finds the animals"
             raise UsageError(f"On a video, these models also need {lacking}. Add it with -m.")
+        elif job.files.video_path:
+            raise UsageError(f"--video_path is for a .slp file, and {path} is a video. Remove it.")
         else:
             self.sources = [video_source(path, selection)]
         if not any(len(source) or source.wanted is None for source in self.sources):
@@ -76,11 +79,8 @@ class ModelRun:
         files, tracking = job.files, job.tracking
         if files.output_path is None and not files.writes_text:
             files = dataclasses.replace(files, output_path=self._default_output())
-        if models.embedder and tracking and tracking.tracker == "classic":
-            by_looks = tracking.features is None and not tracking.appearance_weight
-            tracking = (
-                dataclasses.replace(tracking, features="embeddings") if by_looks else tracking
-            )
+        if models.embedder and tracking and _has_no_cue(tracking):
+            tracking = dataclasses.replace(tracking, features="embeddings")
         self.job = job = dataclasses.replace(job, files=files, tracking=tracking)
 
         is_read = tracking is not None and self._tracks_by_vectors()
@@ -93,6 +93,8 @@ class ModelRun:
             raise UsageError("--save_embeddings slp needs an embedding model. Add it with -m.")
         if files.writes_text and sum(bool(len(source)) for source in self.sources) > 1:
             raise UsageError("MOTChallenge text holds one video. Choose it with --video_index.")
+        if files.writes_text and self.carrier == MASK and not tracking:
+            raise UsageError("Masks become MOTChallenge boxes only when tracked. Add -t.")
         videos = [path for source in self.sources for path in source.paths]
         check_not_a_video(files.output, videos + (video_paths(self.input) if self.input else []))
 
@@ -140,12 +142,16 @@ class ModelRun:
             restores = job.output.restore_source_videos
             vectors = write_found(draft, models.detector, self._videos(), found, restores)
             ids = np.arange(len(vectors))
-        if models.embedder and len(ids):
-            kept = slice(None if job.output.save_embeddings == "slp" else 0)
-            store_vectors(draft, self.carrier, ids[kept], vectors[kept])
+        if job.output.save_embeddings == "slp" and len(ids):
+            store_vectors(draft, self.carrier, ids, vectors)
         project = read_slp(draft, with_vectors=False)
         return with_vectors(project, self.carrier, ids, vectors), record
 
     def _videos(self) -> list[Any]:
         """A video's true length may be known only once it has been read."""
         return [s.file.reference() if s.file and not self.input else s.video for s in self.sources]
+
+
+def _has_no_cue(tracking: TrackerConfig) -> bool:
+    """Whether the classic tracker was left to choose what it compares."""
+    return tracking.tracker == "classic" and not (tracking.features or tracking.appearance_weight)

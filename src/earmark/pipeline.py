@@ -54,7 +54,8 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
             record = provenance.lineage_record(project)
         kept, filtered = apply_filters(project, job.filters)
         record |= provenance.filter_record(job.filters)
-        if plan:
+        # A tracker may refuse a file without vectors or masks, but finding nothing is no fault.
+        if plan and not (model_run and _is_empty(kept)):
             started = datetime.now()
             tracked = track_project(kept, plan, progress, _flows(kept, plan.config, files))
             record |= provenance.tracking_record(tracked, started)
@@ -76,6 +77,10 @@ def _model_run(job: PredictJob, models: "Ensemble | None") -> "ModelRun | None":
     from earmark.inference.models.ensemble import Ensemble
 
     return ModelRun(job, models or Ensemble(job.files.model_paths, job.inference))
+
+
+def _is_empty(project: Project) -> bool:
+    return not any(len(video.detections) or len(video.masks) for video in project.videos)
 
 
 def _store(

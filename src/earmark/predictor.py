@@ -44,6 +44,10 @@ class Predictor:
         **options: Any,
     ) -> sleap_io.Labels:
         """The results in memory. For a long video, `predict_to_file` is quicker and can resume."""
+        if {"embed", "output_format"} & (self._options | options).keys():
+            raise UsageError("embed and output_format are for files. Call predict_to_file.")
+        if self._models.embedder and "save_embeddings" not in self._options:
+            options = {"save_embeddings": "slp"} | options
         with tempfile.TemporaryDirectory() as folder:
             if isinstance(source, sleap_io.Video):
                 source, options = sleap_io.Labels(videos=[source]), {"video_index": 0} | options
@@ -52,7 +56,11 @@ class Predictor:
                 sleap_io.save_slp(labels, str(source), False, False, verbose=False)
             output = Path(folder, "output.slp")
             self.predict_to_file(source, output, progress=progress, **options)
-            return sleap_io.load_slp(str(output))
+            found = sleap_io.load_slp(str(output))
+            for video in found.videos:
+                if video.filename == output.as_posix():  # frames that were copied from the source
+                    video.replace_filename(str(source))
+            return found
 
     def predict_to_file(
         self,

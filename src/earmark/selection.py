@@ -40,7 +40,8 @@ class FrameSelection(OptionTable):
         """The first and the last frame of each part of `frames`."""
         if self.frames is None:
             return []
-        parts = self.frames.strip("[]()").replace(" ", "").replace(",-", "-")  # SLEAP writes 3,-4
+        # A list from Python or YAML arrives in brackets, and SLEAP writes a range as 3,-4.
+        parts = re.sub(r" *([,-]) *", r"\1", self.frames.strip("[]()")).replace(",-", "-")
         matches = [re.fullmatch(r"(\d{1,15})(?:-(\d{1,15}))?", part) for part in parts.split(",")]
         ranges = [(int(m[1]), int(m[2] or m[1])) for m in matches if m]
         if len(ranges) < len(matches) or any(last < first for first, last in ranges):
@@ -48,6 +49,6 @@ class FrameSelection(OptionTable):
         return ranges
 
     def by_labels(self) -> list[str]:
-        """The given options that choose frames by what is on them."""
+        """The given options that mean something only for a labels file."""
         flags = [name for name, declared in self.options().items() if declared.kind is bool]
-        return [name for name in flags if getattr(self, name)]
+        return [name for name in ("video_index", *flags) if getattr(self, name)]

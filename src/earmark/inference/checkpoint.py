@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import torch
 
 from earmark.errors import InputError
+from earmark.io.safe import check_readable
 
 _DTYPES = {
     "FloatStorage": torch.float32,
@@ -21,6 +22,8 @@ _DTYPES = {
     "HalfStorage": torch.float16,
     "BFloat16Storage": torch.bfloat16,
     "LongStorage": torch.int64,
+    "IntStorage": torch.int32,
+    "BoolStorage": torch.bool,
 }
 
 
@@ -62,6 +65,7 @@ class _Unpickler(pickle.Unpickler):
 
 def read_weights(path: Path) -> dict[str, torch.Tensor]:
     """The checkpoint's `state_dict`, in float32."""
+    check_readable(path)
     try:
         with zipfile.ZipFile(path) as archive:
             root = archive.namelist()[0].split("/")[0]

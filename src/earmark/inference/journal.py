@@ -25,17 +25,13 @@ class Journal:
     """A folder beside the output, of numbered parts whose names begin with the run's signature."""
 
     def __init__(self, output: Path, files: Iterable[Path], settings: Any, total: int) -> None:
-        """Parts from a run with other `files` or `settings` are dropped. `total` is in frames."""
-        self.folder, self.part_frames = (
-            output.with_name(f"{output.name}.partial"),
-            total * _PART_SHARE,
-        )
+        """Parts from a run with other `files` or `settings` go unused. `total` is in frames."""
+        self.folder = output.with_name(f"{output.name}.partial")
+        self.part_frames = total * _PART_SHARE
         stamps = [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in files]
         self.signature = hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
-        if stale := [p for p in self._files() if not p.name.startswith((self.signature, "."))]:
+        if self._files() and not any(self.folder.glob(f"{self.signature}-*")):
             log.info("The video, the models or the options have changed, so the run starts again.")
-            for path in stale:
-                path.unlink()
 
     def parts(self, video: int) -> list[Found]:
         """What was saved for a video, up to the first part that is lost or damaged."""
@@ -53,18 +49,21 @@ class Journal:
         """Pass `results` on, while adding them to `parts`, both here and on disk."""
         recent: list[Found] = []
         frames, due = 0, time.monotonic() + _PART_SECONDS
-        for found in itertools.chain(results, [None]):
-            if found is not None:
-                recent.append(found)
-                frames += len(found.frames)
-            if recent and (found is None or frames >= self.part_frames or time.monotonic() > due):
-                parts.append(joined(recent))
-                check_writable(path := self._path(video, len(parts) - 1))
-                with replacing(path) as draft:
-                    np.savez(draft, **{k: v for k, v in parts[-1]._asdict().items() if len(v)})
+        for found in results:
+            recent.append(found)
+            frames += len(found.frames)
+            if frames >= self.part_frames or time.monotonic() > due:
+                self._save(video, parts, recent)
                 recent, frames, due = [], 0, time.monotonic() + _PART_SECONDS
-            if found is not None:
-                yield found
+            yield found
+        if recent:
+            self._save(video, parts, recent)
+
+    def _save(self, video: int, parts: list[Found], recent: list[Found]) -> None:
+        check_writable(path := self._path(video, len(parts)))
+        parts.append(joined(recent))
+        with replacing(path) as draft:
+            np.savez(draft, **{name: a for name, a in parts[-1]._asdict().items() if len(a)})
 
     def discard(self) -> None:
         for path in self._files():

@@ -1,7 +1,7 @@
 """The models over a stream of frames. This thread decodes while others run the networks."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
 
@@ -18,7 +18,7 @@ from earmark.inference.models.ensemble import Ensemble
 
 def results(
     models: Ensemble, frames: Iterator[tuple[int, Pixels]], labelled: Detections | None
-) -> Iterator[Found]:
+) -> Generator[Found, None, None]:
     """What is found on each batch of the numbered `frames`, in order."""
     pending: deque[Future[Found]] = deque()
     try:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,10 @@ def run_videos(
     outcomes = []
     for index, (source, parts) in enumerate(zip(sources, saved, strict=True)):
         pictures = source.pictures(after=int(parts[-1].frames[-1]) if parts else -1)
-        for found in journal.saving(index, parts, results(models, pictures, source.labelled)):
-            done += len(found.frames)
-            progress(stage, done, max(total, done))
+        with closing(results(models, pictures, source.labelled)) as batches:
+            for found in journal.saving(index, parts, batches):
+                done += len(found.frames)
+                progress(stage, done, max(total, done))
         outcomes.append(_outcome(source, joined(parts)))
         parts.clear()
     if not done:

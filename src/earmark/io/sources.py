@@ -38,7 +38,7 @@ class Source:
     labelled: Detections | None = None  # what the models start from, on the wanted frames
 
     def __len__(self) -> int:
-        return len(self.frames())
+        return self.n_frames if self.file and self.wanted is None else len(self.frames())
 
     @property
     def n_frames(self) -> int:
@@ -88,6 +88,7 @@ class Source:
         silence_ffmpeg()
         if absent := next((path for path in self.paths if not os.path.exists(path)), None):  # noqa: PTH110
             raise InputError(f"The video {absent} is not there. Give its place with --video_path.")
+        size = tuple(self.video.backend_metadata.get("shape") or ())[1:3]
         try:
             self.video.open()
             backend, shape = self.video.backend, self.video.shape
@@ -96,6 +97,8 @@ class Source:
                 self.file.is_grey = shape[-1] == 1  # as the labels file has it
         except _UNREADABLE as error:
             raise InputError(f"{self.paths[0]} cannot be read as a video. Check it.") from error
+        if self.file and self.labelled and size not in ((), self.file.size):
+            raise InputError(f"{self.paths[0]} is not of the size that the labels were made on.")
 
     def narrow(self, selection: FrameSelection) -> None:
         """Keep only the frames that `--frames` names."""
@@ -118,8 +121,8 @@ def is_video(path: Path) -> bool:
 
 
 def video_source(path: Path, selection: FrameSelection) -> Source:
-    for name in selection.by_labels() + ["video_index"] * bool(selection.video_index):
-        raise UsageError(f"--{name} needs a .slp file, and {path} is a video. Remove it.")
+    if names := selection.by_labels():
+        raise UsageError(f"--{names[0]} needs a .slp file, and {path} is a video. Remove it.")
     if path.suffix.lower() in HDF5_SUFFIXES:
         layout = {"dataset": selection.video_dataset, "input_format": selection.video_input_format}
         try:

@@ -11,13 +11,15 @@ from earmark.inference.networks.layers import Encoder, Weights
 from earmark.inference.networks.tokens import token_pyramid
 
 _DEFAULT_NAME = "facebook/convnextv2-nano-22k-224"  # sleap-nn's
+# A description can name code on the hub, for a whole model or for its attention.
+_NO_CODE = {"trust_remote_code": False, "attn_implementation": "eager"}
 
 
 def pretrained_encoder(folder: ModelFolder, weights: Weights, may_download: bool) -> Encoder:
     config, described = folder.backbone, _description(folder, may_download)
     mean, spread = weights.tensor("image_mean"), weights.tensor("image_std")
     if "tap_norms.0" in weights:
-        model = weights.fill(transformers.AutoModel.from_config(described), "enc.")
+        model = weights.fill(transformers.AutoModel.from_config(described, **_NO_CODE), "enc.")
         features, stride = token_pyramid(model, config, weights)
     else:
         features, stride = _stages(described, folder, weights), config.size("max_stride", 32)
@@ -39,10 +41,9 @@ def _description(folder: ModelFolder, may_download: bool) -> Any:
             trust_remote_code=False,
         )
     except (OSError, ValueError) as error:
+        way_out = "Check the name and the network" if may_download else "Add --allow_download, once"
         raise InputError(
-            f"{folder.path} is built on {name}, whose description "
-            + ("could not be fetched. Check the network." if may_download else "")
-            + ("" if may_download else "is not on this computer. Add --allow_download, once.")
+            f"{folder.path} is built on {name}, whose description is not at hand. {way_out}."
         ) from error
     if described.model_type == "timm_wrapper":
         raise InputError(f"{folder.path} has a timm backbone, which earmark cannot run.")
@@ -54,5 +55,5 @@ def _stages(described: Any, folder: ModelFolder, weights: Weights) -> Any:
     every = folder.backbone.get("out_indices") or range(len(described.stage_names))
     described.out_indices = [-1] if folder.kind == "embedding" else list(every)
     described.reshape_hidden_states = described.apply_layernorm = True
-    model = weights.fill(transformers.AutoBackbone.from_config(described), "enc.")
+    model = weights.fill(transformers.AutoBackbone.from_config(described, **_NO_CODE), "enc.")
     return lambda x: list({one.shape[2:]: one for one in model(x).feature_maps}.values())
