@@ -22,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("here")
 
 CENTROID, CROPS = MODELS / "centroid", MODELS / "centered_instance"
 SAVED = "--save_embeddings slp"
+HEIGHT = 112  # of the colour film
 
 
 @pytest.fixture
@@ -47,7 +48,9 @@ def agree(sleap_nn):
                     getattr(ours, column), getattr(theirs, column), 1e-4, 1e-4
                 )
             if theirs.vectors is not None:
-                assert (ours.unit_vectors * theirs.unit_vectors).sum(axis=1).min() > 0.999
+                cosines = (ours.unit_vectors * theirs.unit_vectors).sum(axis=1)
+                is_on_frame = theirs.boxes[:, 1] < HEIGHT - 1  # off it, we make no vector
+                assert cosines[is_on_frame].min() > 0.999
         for mine, other in zip(load("ours.slp").masks, load("theirs.slp").masks, strict=True):
             np.testing.assert_array_equal(mine.data, other.data)
 
@@ -79,7 +82,7 @@ def test_labelled_centroids_in_embedded_frames(data, agree):
 
 def film_in_colour():
     """Of a size that no model was trained on. v.slp labels it."""
-    frames = (frame[:112, :, None] * (1.1, 1, 0.8) for frame in draw(film(12, room=2.8), 7))
+    frames = (frame[:HEIGHT, :, None] * (1.1, 1, 0.8) for frame in draw(film(12, room=2.8), 7))
     write_video(Path("v.mp4"), (frame.astype(np.uint8) for frame in frames), 30)
 
 

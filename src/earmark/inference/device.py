@@ -11,9 +11,9 @@ from earmark.errors import UsageError
 
 _MOST_LANES = 4  # each holds a batch's activations
 _GPU_LANES = 2  # one keeps the device busy while the other waits for its batch's peaks
-_LARGEST_BATCH = 16
-_CPU_BATCH_PIXELS = 2**18  # more no longer fits the processor's cache
-_GPU_BATCH_PIXELS = 2**22  # sleap-nn's four frames, if they are 1024 pixels square
+# The most frames in a batch, and the most pixels.
+_CPU_BATCH = 8, 2**18  # more no longer fits the processor's cache
+_GPU_BATCH = 32, 2**22  # sleap-nn's four frames, if they are 1024 pixels square
 
 # glibc's mallopt parameters, and the values that make it serve every block from one heap.
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
@@ -31,8 +31,8 @@ def choose_device(name: str) -> torch.device:
 
 
 def suitable_batch_size(device: torch.device, frame_pixels: int) -> int:
-    pixels = _CPU_BATCH_PIXELS if device.type == "cpu" else _GPU_BATCH_PIXELS
-    return min(max(pixels // frame_pixels, 1), _LARGEST_BATCH)
+    frames, pixels = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
+    return min(max(pixels // frame_pixels, 1), frames)
 
 
 @contextmanager

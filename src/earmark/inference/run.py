@@ -25,7 +25,7 @@ def results(
         with lanes(models.device) as count, ThreadPoolExecutor(count) as pool:
             for batch in _batches(models, frames):
                 pending.append(pool.submit(models, *batch, labelled))
-                if len(pending) > 2 * count:
+                while len(pending) > 2 * count or (pending and pending[0].done()):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

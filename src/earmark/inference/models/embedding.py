@@ -43,15 +43,11 @@ class Embedder:
         for rows in torch.split(torch.arange(len(found.samples)), CROPS_AT_ONCE):
             if len(masks.shapes):
                 drawn = [self._drawn(masks, int(row), frames.shape[2:]) for row in rows]
-                centres, shapes = (
-                    np.array([d[0] for d in drawn]),
-                    torch.stack([d[1] for d in drawn]),
-                )
+                centres = np.array([centre for centre, _ in drawn])
+                shapes = torch.stack([shape for _, shape in drawn])
             else:
-                centres, shapes = (
-                    found.points[rows.numpy(), 0] * factor,
-                    torch.ones(1, 1, size, size),
-                )
+                centres = found.points[rows.numpy(), 0] * factor
+                shapes = torch.ones(1, 1, size, size)
             samples = torch.from_numpy(found.samples)[rows].to(images.device)
             places = torch.from_numpy(centres).float().to(images.device)
             crops = preprocess.resampled_crops(images, samples, places, size, self.step).round()
@@ -71,10 +67,8 @@ class Embedder:
         centre = (inside.min(axis=0) + inside.max(axis=0)) / 2 if is_boxed else inside.mean(axis=0)
         if self.burns_in:
             first, place = torch.zeros(1, dtype=torch.long), torch.from_numpy(centre).float()
-            crop = preprocess.resampled_crops(fitted, first, place[None], size, self.step)[
-                0
-            ].round()
-        return centre, crop
+            (crop,) = preprocess.resampled_crops(fitted, first, place[None], size, self.step)
+        return centre, crop.round()
 
     def _standardised(self, crops: Tensor, counted: Tensor) -> Tensor:
         area = counted.sum(dim=(2, 3), keepdim=True).clamp(min=1)

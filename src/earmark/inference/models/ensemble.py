@@ -98,9 +98,8 @@ class Ensemble:
     def files(self) -> list[Path]:
         """All that the results depend on."""
         own = [path for s in self.stages for path in (s.folder.config, s.folder.weights)]
-        return own + list(
-            filter(None, (self.config.backbone_ckpt_path, self.config.head_ckpt_path))
-        )
+        others = (self.config.backbone_ckpt_path, self.config.head_ckpt_path)
+        return own + [path for path in others if path]
 
     def anchored(self, poses: Detections, nodes: Sequence[str]) -> Detections:
         """Labelled `poses`, each as the one point that the first model crops around."""

@@ -37,11 +37,8 @@ class BottomUpMasks(Detector):
         rows = []
         for sample, own in enumerate(zip(*maps, strict=True)):
             for score, whole in self._grouped(*own):
-                mask = self._trimmed(
-                    _cleaned(whole, c.mask_cleanup_radius) if c.mask_cleanup else whole,
-                    content,
-                    (height, width),
-                )
+                cleaned = _cleaned(whole, c.mask_cleanup_radius) if c.mask_cleanup else whole
+                mask = self._trimmed(cleaned, content, (height, width))
                 scale_x, scale_y = mask.shape[1] / width, mask.shape[0] / height
                 if mask.sum() >= math.ceil(max(1, c.min_mask_area) * scale_x * scale_y):
                     rows.append((sample, score, mask, (scale_x, scale_y, 0, 0)))
@@ -79,9 +76,8 @@ class BottomUpMasks(Detector):
     def _trimmed(self, mask: Bools, content: list[int], frame: tuple[int, int]) -> Bools:
         """Without the padding around the `content` pixels that the frame fills."""
         if not self.config.full_res_masks:
-            return mask[
-                : math.ceil(content[0] / self._stride), : math.ceil(content[1] / self._stride)
-            ]
+            rows, columns = (math.ceil(side / self._stride) for side in content)
+            return mask[:rows, :columns]
         pairs = zip(content, frame, mask.shape, strict=True)
         lines = [
             (np.arange(n) * seen // n // self._stride).clip(max=cells - 1)

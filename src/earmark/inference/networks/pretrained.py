@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 import transformers
 from torch import Tensor
 
@@ -11,6 +12,7 @@ from earmark.inference.networks.layers import Encoder, Weights
 from earmark.inference.networks.tokens import token_pyramid
 
 _DEFAULT_NAME = "facebook/convnextv2-nano-22k-224"  # sleap-nn's
+_TRIAL_SIDE = 128  # of the image that shows a backbone's stride
 # A description can name code on the hub, for a whole model or for its attention.
 _NO_CODE = {"trust_remote_code": False, "attn_implementation": "eager"}
 
@@ -22,7 +24,9 @@ def pretrained_encoder(folder: ModelFolder, weights: Weights, may_download: bool
         model = weights.fill(transformers.AutoModel.from_config(described, **_NO_CODE), "enc.")
         features, stride = token_pyramid(model, config, weights)
     else:
-        features, stride = _stages(described, folder, weights), config.size("max_stride", 32)
+        features = _stages(described, folder, weights)
+        blank = torch.zeros(1, mean.shape[1], _TRIAL_SIDE, _TRIAL_SIDE, device=mean.device)
+        stride = _TRIAL_SIDE // features(blank)[-1].shape[2]
 
     def run(x: Tensor) -> list[Tensor]:
         return features((x - mean) / spread if config.get("normalize", True) else x)

@@ -29,20 +29,17 @@ def token_pyramid(
         finest = config.size("output_stride", 2)
         strides = [s for s in (stride // 4, stride // 2, stride, 2 * stride) if s >= finest]
     necks = [_neck(f"neck.levels.{i}", s / stride, weights) for i, s in enumerate(strides)]
-    details = [
-        _detail(name, weights) for i in range(3) if f"{(name := f'stem.stages.{i}')}.0" in weights
-    ]
-    layers = config.get("layers") or [
-        round(depth * (i + 1) / len(norms)) for i in range(len(norms))
-    ]
+    stages = (f"stem.stages.{level}" for level in range(3))
+    details = [_detail(name, weights) for name in stages if f"{name}.0" in weights]
+    spread = [round(depth * (i + 1) / len(norms)) for i in range(len(norms))]
+    layers = config.get("layers") or spread
     layers = layers if isinstance(layers, list) else [layers]
 
     def run(x: Tensor) -> list[Tensor]:
         grid = [side // stride for side in x.shape[2:]]
         image = functional.interpolate(x, [side * patch for side in grid], mode="bilinear")
-        states = model(
-            image, output_hidden_states=True, interpolate_pos_encoding=True
-        ).hidden_states
+        output = model(image, output_hidden_states=True, interpolate_pos_encoding=True)
+        states = output.hidden_states  # each starts with the class token and the registers
         tokens = [states[layer][:, -math.prod(grid) :].mT.unflatten(2, grid) for layer in layers]
         taps = [norm(tokens[i % len(tokens)]) for i, norm in enumerate(norms)]
         maps = {s: [_through(necks[i], taps[i % len(taps)])] for i, s in enumerate(strides)}
