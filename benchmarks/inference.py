@@ -1,6 +1,5 @@
 """Inference beside sleap-nn's. To measure a GPU: python benchmarks/inference.py cuda"""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -8,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 import yaml
-from measure import EARMARK, SLEAP_NN, call, header, process, row, side_by_side
+from measure import COLUMNS, EARMARK, SLEAP_NN, call, header, process, row, side_by_side
+from scenes import DATA, SEED
 
 import earmark
 from earmark.demo.run import MODELS
@@ -19,8 +19,6 @@ from earmark.inference.stage import Stage
 from earmark.io.scenes import save_video
 from earmark.simulation.scene import Scenario, simulate
 
-DATA = os.environ.get("EARMARK_DATA")
-SEED = int(os.environ.get("EARMARK_SEED", 100))
 SIDE = 512  # of the full-size UNet's frames
 
 
@@ -38,7 +36,7 @@ def inference(folder):
         bottom_up = ("-m", models / "bottomup", "--peak_threshold", 0.05)
         jobs["Its bottom-up test model, 600 frames"] = (*flies, *bottom_up)
     jobs["A full-size UNet, 150 frames"] = ("-i", large_video(folder, 150), "-m", full_unet(folder))
-    header("Whole process", "earmark", "sleap-nn", "Speed-up")
+    header(*COLUMNS)
     for job, arguments in jobs.items():
         side_by_side(job, "predict", *arguments, "-d", "cpu", "-o", folder / "out.slp")
 
