@@ -1,7 +1,9 @@
 """Encoders from Hugging Face, on the modules of transformers. All weights are the checkpoint's."""
 
+from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import torch
 import transformers
 from torch import Tensor
@@ -37,12 +39,11 @@ def pretrained_encoder(folder: ModelFolder, weights: Weights, may_download: bool
 def _description(folder: ModelFolder, may_download: bool) -> Any:
     """The architecture, which a model folder names but does not hold."""
     name = folder.backbone.get("model_name", _DEFAULT_NAME)
+    revision = folder.backbone.get("revision", "main")
     try:
+        place = name if may_download or Path(name).is_dir() else _cached(name, revision)
         described = transformers.AutoConfig.from_pretrained(
-            name,
-            revision=folder.backbone.get("revision", "main"),
-            local_files_only=not may_download,
-            trust_remote_code=False,
+            place, revision=revision, trust_remote_code=False
         )
     except (OSError, ValueError) as error:
         way_out = "Check the name and the network" if may_download else "Add --allow_download, once"
@@ -52,6 +53,14 @@ def _description(folder: ModelFolder, may_download: bool) -> Any:
     if described.model_type == "timm_wrapper":
         raise InputError(f"{folder.path} has a timm backbone, which earmark cannot run.")
     return described
+
+
+def _cached(name: str, revision: str) -> str:
+    """Looked up here, since the hub's client goes online even when told to use only local files."""
+    path = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
+    if not isinstance(path, str):
+        raise FileNotFoundError(name)
+    return path
 
 
 def _stages(described: Any, folder: ModelFolder, weights: Weights) -> Any:
