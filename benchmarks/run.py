@@ -14,14 +14,10 @@ from pathlib import Path
 from classic import classic
 from evaluation import evaluation
 from identity import identity
+from inference import inference
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
 from mot import alone, mot, scaling
-from scenes import DATA, SEED, saved
-
-from earmark.demo.run import MODELS
-from earmark.demo.scenario import SCENARIO
-from earmark.io.scenes import save_video
-from earmark.simulation.scene import simulate
+from scenes import saved
 
 BYTETRACK = ("-t", "--tracker", "bytetrack")
 
@@ -33,18 +29,6 @@ def startup(folder):
     side_by_side("Retrack 40 frames", *retrack)
     first = process(*EARMARK, *retrack, NUMBA_CACHE_DIR=str(folder / "empty"))
     row("The same, as the first run after installing", first, "", "")
-
-
-def inference(folder):
-    save_video(folder / "beetles.mp4", simulate(SCENARIO, SEED))
-    jobs = [("The demo's models, 300 frames", folder / "beetles.mp4", MODELS)]
-    if DATA:
-        video, models = Path(DATA, "videos/centered_pair_small.mp4"), Path(DATA, "models/sleap-nn")
-        jobs.append(("sleap-nn's test models, 1,100 frames", video, models))
-    header(*COLUMNS)
-    for job, video, models in jobs:
-        pair = ("-m", models / "centroid", "-m", models / "centered_instance")
-        side_by_side(job, "predict", "-i", video, *pair, *BYTETRACK, "-o", folder / "out.slp")
 
 
 PARTS = (startup, classic, mot, scaling, alone, identity, inference, evaluation)

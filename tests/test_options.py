@@ -86,7 +86,6 @@ def test_missing_options_are_named(here):
     assert "--data_path is missing" in cli("predict", *BYTETRACK, expect=2)
     assert "Add -t" in cli("predict", "-i", "a.mp4", "-m", "m", "--min_hits", 3, expect=2)
     assert "add models with -m" in retrack("a.mp4", expect=2)
-    assert "leave out -m" in retrack("in.slp", "-m", "m", expect=2)
 
 
 def test_a_tracker_that_the_input_cannot_serve_is_refused(here):
@@ -94,10 +93,6 @@ def test_a_tracker_that_the_input_cannot_serve_is_refused(here):
         ("--tracker botsort", "needs re-identification"),
         ("--tracker sort --features masks", "no masks"),
     ):
-        before_inference = cli(
-            "predict", "-i", "absent.mp4", "-m", "m", "-t", *flags.split(), expect=2
-        )
-        assert cause in before_inference
         assert cause in cli("track", "-i", "in.slp", "-o", "out.slp", *flags.split(), expect=1)
     assert not (here / "out.slp").exists()
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from earmark.live import Tracker as Tracker
     from earmark.memory import apply_tracking as apply_tracking
     from earmark.pipeline import predict as predict
+    from earmark.predictor import Predictor as Predictor
     from earmark.scoring.files import eval_tracking as eval_tracking
     from earmark.tracking.config import TrackerConfig as TrackerConfig
     from earmark.tracking.mot.base import BaseMOTTracker as BaseMOTTracker
@@ -36,6 +37,7 @@ _HOMES = {
     "Tracker": "live",
     "apply_tracking": "memory",
     "predict": "pipeline",
+    "Predictor": "predictor",
     "eval_tracking": "scoring.files",
     "TrackerConfig": "tracking.config",
     "BaseMOTTracker": "tracking.mot.base",

@@ -31,6 +31,7 @@ class Option:
     high: float = math.inf
     positive: bool = False
     folder: bool = False  # a Path that may name one
+    keeps_case: bool = False  # text that names something of the user's
     required: bool = False
     many: bool = False  # may be repeated; the value is a tuple
     flags: tuple[str, ...] = ()  # spellings on the command line, if not just --name
@@ -84,7 +85,7 @@ class Option:
         if self.kind is bool:
             return _BOOLEANS[text]
         if text in self.choices or (self.kind is str and not self.choices):
-            return text
+            return str(value) if self.keeps_case else text
         if self.kind is str:
             raise ValueError
         number = float(text)

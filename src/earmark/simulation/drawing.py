@@ -19,7 +19,7 @@ def _ellipse(x: float, half_length: float, half_width: float) -> Floats:
     return np.stack([x + half_length * np.cos(angle), half_width * np.sin(angle)], axis=-1)
 
 
-_PARTS = ((_ellipse(-0.08, 0.42, HALF_WIDTH), _SHELL), (_ellipse(0.38, 0.12, 0.11), _HEAD))
+_PARTS = (_ellipse(-0.08, 0.42, HALF_WIDTH), _ellipse(0.38, 0.12, 0.11))  # shell and head
 
 
 def draw(scene: Scene, seed: int = 0) -> Iterator[Pixels]:
@@ -30,13 +30,14 @@ def draw(scene: Scene, seed: int = 0) -> Iterator[Pixels]:
     plan = body_plan(s.nodes)[2]
     legs = plan[plan[:, 1] != 0]
     legs = np.stack([legs * (0.5, 0), legs], axis=1).reshape(-1, 2)
+    shells = (_SHELL + s.shades * np.linspace(-0.5, 0.5, s.animals)).tolist()
     for frame in range(s.frames):
         picture = floor.astype(np.uint8)
         for animal in truth.tracks[truth.offsets[frame] : truth.offsets[frame + 1]]:
             place = [values[frame, [animal]] for values in scene.paths[:3]]
             lines = list(_fixed_point(placed(legs, *place)[0] * s.body).reshape(-1, 2, 2))
             cv2.polylines(picture, lines, False, _LEGS, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
-            for outline, grey in _PARTS:
+            for outline, grey in zip(_PARTS, (shells[animal], _HEAD), strict=True):
                 corners = _fixed_point(placed(outline, *place)[0] * s.body)
                 cv2.fillConvexPoly(picture, corners, grey, cv2.LINE_AA, _SUBPIXEL_BITS)
         yield picture

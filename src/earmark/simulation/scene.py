@@ -39,6 +39,7 @@ class Scenario:
     vector_drift: float = 0.0  # how far an animal's looks wander in a frame, on the same scale
     missing_vectors: float = 0.0
     masks: bool = False
+    shades: float = 0.0  # grey levels between the darkest shell and the palest, in the video
 
     @property
     def arena(self) -> int:
