@@ -82,7 +82,7 @@ def test_masks_alone_are_tracked_by_default(here):
         ("--link_tracklets --mot_param min_hits=2", "only time_base and body_size"),
         ("--track_buffer 9", "no effect on --tracker classic"),
         ("--tracker bytetrack --tracking_window_size 5", "no effect on --tracker bytetrack"),
-        ("--video_path a.mp4", "only for --use_flow"),
+        ("--video_path a.mp4", "only for models and"),
     ],
 )
 def test_options_that_cannot_work_are_refused_before_the_input_is_opened(here, flags, message):

@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 import sleap_io as sio
 from sleap_io.io.slp import session_to_dict
-from support import SHAPE, SKELETON, cli, labelled, labels, load, predicted, save, video
+from support import (
+    SHAPE,
+    SKELETON,
+    cli,
+    labelled,
+    labels,
+    load,
+    names,
+    predicted,
+    save,
+    video,
+)
 
 import earmark
 from earmark.io.slp import tables
@@ -26,7 +37,7 @@ def places(frame):
         ("--filter_min_visible_nodes 3", [2, 0, 400]),
         ("--filter_min_visible_node_fraction 0.7", [2, 0, 400]),
         ("--filter_min_instance_score 0.7", [200, 2, 0]),
-        ("--filter_min_mean_node_score 0.7", [2, 0]),
+        ("--filter_min_mean_node_score 0.7", [200, 2, 0]),
         ("--filter_overlapping", [200, 0, 400]),
         ("--filter_overlapping --filter_overlapping_threshold 0.95", [200, 2, 0, 400]),
         ("--filter_overlapping --filter_overlapping_method oks", [200, 2, 0, 400]),
@@ -36,7 +47,7 @@ def places(frame):
             [200, 0, 400],
         ),
         ("--filter_min_centroid_distance 250", [0, 400]),
-        ("--max_instances 3 --filter_overlapping --tracker bytetrack", [200, 0]),
+        ("--max_instances 3 --filter_overlapping --tracker bytetrack", [200, 0, 400]),
     ],
 )
 def test_each_filter(flags, kept):
@@ -179,3 +190,35 @@ def test_cleaning_deletes_an_untracked_stray_before_a_tracked_animal():
         "--tracking_clean_instance_count",
         2,
     )
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--tracking_pre_cull_to_target 1 --tracking_pre_cull_iou_threshold 0.5",
+        "--filter_overlapping",
+    ],
+)
+def test_a_limit_does_not_keep_a_duplicate_in_the_place_of_an_animal(flags):
+    save(labels([[predicted(0, score=0.9), predicted(1, score=0.8), predicted(200, score=0.6)]]))
+    cli("track", "-i", "in.slp", "-o", "out.slp", "--max_instances", 2, *flags.split())
+    assert [round(float(one.score), 1) for one in load()[0]] == [0.9, 0.6]
+
+
+def test_deleted_poses_are_counted_when_masks_are_tracked():
+    save(rich_project())
+    assert "Removed" in cli(*TRACK, "--max_instances", 1, "--features", "masks")
+
+
+def test_a_part_of_a_file_can_be_retracked():
+    first = labels([[predicted(t)] * (t != 2) for t in range(8)])
+    first[6].instances.append(labelled(300))
+    second = labels([[predicted(t)] for t in range(8)], video("b.mp4"))
+    save(sio.Labels([*first, *second]))
+    assert "3 tracked, 0 untracked, 12 removed" in cli(
+        *TRACK, "--frames", "1-3,5", "--video_index", 0
+    )
+    assert [frame.frame_idx for frame in load()] == [1, 2, 3, 5, 6]
+    assert names(load()) == [["track_0"], [], ["track_0"], ["track_0"], [None]]
+    assert "none of the frames" in cli(*TRACK, "--overwrite", "--frames", 99, expect=2)
+    assert "videos 0 to 1" in cli(*TRACK, "--overwrite", "--video_index", 2, expect=2)

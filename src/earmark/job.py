@@ -111,6 +111,10 @@ class PredictJob:
     tracking: TrackerConfig | None
     output: OutputConfig
 
+    @property
+    def retracks_a_part(self) -> bool:
+        return self.inference is None and self.selection != FrameSelection()
+
     @classmethod
     def from_options(cls, options: Mapping[str, Any], retrack_by_default: bool = False) -> Self:
         given = gather(cls.tables, options)
@@ -126,8 +130,8 @@ class PredictJob:
             flag = TrackerConfig.label(next(iter(for_tracker)))
             raise UsageError(f"{flag} has no effect without tracking. Add -t.")
         limit = None if files.model_paths else for_models.pop("max_instances", None)
-        filters = FilterConfig(**FilterConfig.pick(given), max_instances=limit)
-        for name in () if files.model_paths else for_models | FrameSelection.pick(given):
+        for_videos = FrameSelection.pick(given).keys() - {"frames", "video_index"}
+        for name in () if files.model_paths else (*for_models, *sorted(for_videos)):
             if name not in HARMLESS:
                 raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
             log.info("--%s is not needed: retracking runs no model.", name)
@@ -139,6 +143,9 @@ class PredictJob:
         tracking = TrackerConfig(**for_tracker | counts) if files.tracking else None
         if tracking:
             tracking.refuse_unread(for_tracker)
+        if tracking and tracking.culls_to(limit):
+            limit = None  # the cull knows better which poses to keep
+        filters = FilterConfig(**FilterConfig.pick(given), max_instances=limit)
         return cls(
             files=files,
             inference=inference if files.model_paths else None,

@@ -22,6 +22,7 @@ from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent
 from earmark.project import Project
+from earmark.subset import drop_other_frames, selected
 from earmark.summary import Summary
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.filters.run import apply_filters
@@ -52,7 +53,7 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
         else:
             project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
-        kept, filtered = apply_filters(project, job.filters)
+        kept, filtered = _narrowed(project, job, delivery.detector is not None)
         record |= provenance.filter_record(job.filters)
         # A tracker may refuse a file without vectors or masks, but finding nothing is no fault.
         if plan and not (model_run and _is_empty(kept)):
@@ -63,6 +64,8 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
             motchallenge.write_motchallenge(draft, files.output, kept, tracked)
         else:
             _store(draft, project, tracked, filtered, record | provenance.source_record(files))
+            if job.retracks_a_part:
+                drop_other_frames(draft, job.selection)
             delivery.finish(draft, project)
     if model_run:
         model_run.journal.discard()
@@ -77,6 +80,15 @@ def _model_run(job: PredictJob, models: "Ensemble | None") -> "ModelRun | None":
     from earmark.inference.models.ensemble import Ensemble
 
     return ModelRun(job, models or Ensemble(job.files.model_paths, job.inference))
+
+
+def _narrowed(project: Project, job: PredictJob, is_fresh: bool) -> tuple[Project, Ints]:
+    """What is left to track, and the ids of the poses to delete."""
+    others = np.zeros(0, np.int64)
+    if job.retracks_a_part:
+        project, others = selected(project, job.selection)
+    kept, filtered = apply_filters(project, job.filters, is_fresh)
+    return kept, np.append(others, filtered)
 
 
 def _is_empty(project: Project) -> bool:
@@ -122,6 +134,6 @@ def _flows(project: Project, config: TrackerConfig, files: PredictFiles) -> Iter
     from earmark.io.pictures import located_videos
 
     videos = located_videos(project, files.video_path)
-    found = [Path(video.filename) for video in videos if isinstance(video.filename, str)]
+    found = [Path(name) for video in videos for name in np.ravel(video.filename)]
     check_not_a_video(files.output, [path for path in found if path != project.path])
     return video_flows(project, videos, config)

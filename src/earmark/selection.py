@@ -1,4 +1,4 @@
-"""The options that say which frames the models see."""
+"""The options that say which frames to work on."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from earmark.options import OptionTable, option
 class FrameSelection(OptionTable):
     """A frame must pass all that are given."""
 
-    title = "Frames for the models"
+    title = "Choosing frames"
 
     frames: str | None = option(str, None, "Frame numbers and ranges, from 0, as in 0-100,250.")
     video_index: int | None = option(int, None, "Just this video of a .slp file, from 0.", low=0)

@@ -22,6 +22,7 @@ class Summary:
     tracks: int
     named_tracks: int  # the tracks that carry a name that a person gave
     replaced: int  # the predictions that a user instance stands in for
+    deleted_poses: int  # on request, where the detections are masks
 
     @property
     def removed(self) -> int:
@@ -52,4 +53,5 @@ class Summary:
             tracks=names.count(-1) + len(named) if tracked else len(project.track_names),
             named_tracks=len(named),
             replaced=sum(int(result.is_replaced.sum()) for result in results),
+            deleted_poses=n_filtered * (carrier == MASK),
         )

@@ -12,6 +12,8 @@ def run_report(summary: "Summary") -> str:
         f"{counted(s.detections, noun)} on {counted(s.frames, 'frame')}: {s.tracked:,} "
         f"tracked, {s.untracked:,} untracked, {s.removed:,} removed. {counted(s.tracks, 'track')}."
     ]
+    if s.deleted_poses:
+        lines.append(f"Removed {counted(s.deleted_poses, 'pose')}.")
     if s.replaced:
         lines.append(f"User instances stand in for {counted(s.replaced, 'prediction')}.")
     if s.named_tracks:

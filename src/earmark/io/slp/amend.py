@@ -1,12 +1,13 @@
 """Changes to a labels file's vectors and to its list of frames."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from earmark.arrays import Ints, Singles, positions
+from earmark.arrays import Bools, Ints, Records, Singles, positions
 from earmark.io.slp import tables
 from earmark.project import MASK
 
@@ -31,14 +32,18 @@ def store_vectors(path: Path, carrier: str, ids: Ints, vectors: Singles) -> None
             del file["embeddings"]
 
 
-def drop_empty_frames(path: Path) -> None:
-    """Masks and other annotations name their frame themselves, so they need no row here."""
+def drop_empty_frames(path: Path, is_spared: Callable[[Records], Bools] | None = None) -> None:
+    """Masks and other annotations name their frame themselves, so they need no row here.
+
+    `is_spared` takes the frame table.
+    """
     with tables.edit(path, path.stat().st_size) as file:
         if len(file.get("negative_frames", ())) or len(file.get("sessions_json", ())):
             log.warning("The empty frames stay, since negative frames or camera views use them.")
             return
         frames, instances = tables.read_table(file, "frames"), tables.read_table(file, "instances")
-        frames = frames[frames["instance_id_end"] > frames["instance_id_start"]]
+        is_filled = frames["instance_id_end"] > frames["instance_id_start"]
+        frames = frames[is_filled | is_spared(frames) if is_spared else is_filled]
         old = (table["frame_id"].astype(np.int64) for table in (instances, frames))
         instances["frame_id"], frames["frame_id"] = positions(*old), np.arange(len(frames))
         tables.write_table(file, "frames", frames)

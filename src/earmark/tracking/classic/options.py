@@ -131,3 +131,10 @@ class ClassicOptions(OptionTable):
         if connects or given.get("use_kalman") or given.get("tracking_pre_cull_to_target"):
             names = ["tracking_target_instance_count"] + ["max_tracks"] * bool(connects)
         return {name: max_instances for name in names if max_instances and not given.get(name)}
+
+    def culls_to(self, count: int | None) -> bool:
+        """Whether it leaves that many detections on a frame at most."""
+        before = self.tracking_pre_cull_to_target and self.tracking_target_instance_count
+        return any(
+            own and count and own <= count for own in (before, self.tracking_clean_instance_count)
+        )

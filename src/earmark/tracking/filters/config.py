@@ -14,15 +14,17 @@ class FilterConfig(OptionTable):
 
     title = "Filters, which delete predictions"
 
-    max_instances: int | None = None  # the models' option, where there are no models to apply it
-
     filter_min_visible_nodes: int = option(int, 0, "The fewest visible nodes to keep.", low=0)
     filter_min_visible_node_fraction: float = option(
         float, 0.0, "The same, as a share of the skeleton.", low=0, high=1
     )
     filter_min_instance_score: float = option(float, 0.0, "The lowest score to keep.", low=0)
     filter_min_mean_node_score: float = option(
-        float, 0.0, "The lowest mean node score to keep.", low=0
+        float,
+        0.0,
+        "The lowest mean node score to keep. A missing node counts as 0 with models, "
+        "and not at all in retracking.",
+        low=0,
     )
     filter_overlapping: bool = option(bool, False, "Of two poses that overlap, keep the better.")
     filter_overlapping_method: str = option(
@@ -34,6 +36,7 @@ class FilterConfig(OptionTable):
     filter_min_centroid_distance: float = option(
         float, 0.0, "Of two poses whose centres are fewer pixels apart, keep the better.", low=0
     )
+    max_instances: int | None = None  # the models' option, where there are no models to apply it
 
     def __post_init__(self) -> None:
         super().__post_init__()
