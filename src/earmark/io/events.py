@@ -1,31 +1,50 @@
-"""The table of switches and fragmentations, as CSV."""
+"""Tables of events, as CSV: the switches that scoring finds, and the log of a tracked file."""
 
 import csv
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from earmark.evaluation.encounters import Encounter
 from earmark.evaluation.report import Event
 
-HEADER = (*Event._fields, "prediction")
+# By the flag that asks for the table.
+_HEADERS = {"--events": (*Event._fields, "prediction"), "--event_log": Encounter._fields}
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_events(path: Path, events: Mapping[str, Iterable[Event]]) -> None:
     """`events` are by the name of their prediction."""
+    _write(
+        path,
+        _HEADERS["--events"],
+        ((*one, name) for name, listed in events.items() for one in listed),
+    )
+
+
+def write_event_log(path: Path, encounters: Iterable[Encounter]) -> None:
+    rows = ((*e[:2], ",".join(map(str, e.fish_ids)), *e[3:]) for e in encounters)
+    _write(path, _HEADERS["--event_log"], rows)
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(HEADER)
-        for prediction, listed in events.items():
-            writer.writerows(map(_inert, (*event, prediction)) for event in listed)
+        writer.writerow(header)
+        writer.writerows(map(inert, row) for row in rows)
 
 
-def is_events_file(path: Path) -> bool:
+def is_events_file(path: Path, flag: str = "--events") -> bool:
     """Whether `path` has this table's columns, and no others that a person may have filled in."""
     with path.open("rb") as file:
-        return file.readline(1000).strip() == ",".join(HEADER).encode()
+        return file.readline(1000).strip() == ",".join(_HEADERS[flag]).encode()
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def as_typed(cell: str) -> str:
+    """Undoes `inert`."""
+    return cell[1:] if cell == inert(cell[1:]) else cell

@@ -23,14 +23,14 @@ log = logging.getLogger(__name__)
 
 CORNERS = ["top_left", "bottom_right"]
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
-_BOX = "(b?box|bb)?"
-_COLUMNS = [
+BOX = "(b?box|bb)?"
+COLUMNS = [
     Column("frame", ("frame", "frame.+")),
     Column("id", ("track(id)?", "id(entity)?", "(object|obj|target|animal|tracker)(id)?")),
-    Column("left", (f"{_BOX}left", f"{_BOX}(x[01]|xmin|xtl)", f"{_BOX}x")),
-    Column("top", (f"{_BOX}top", f"{_BOX}(y[01]|ymin|ytl)", f"{_BOX}y")),
-    Column("width", (f"{_BOX}w(idth)?",)),
-    Column("height", (f"{_BOX}h(eight)?",)),
+    Column("left", (f"{BOX}left", f"{BOX}(x[01]|xmin|xtl)", f"{BOX}x")),
+    Column("top", (f"{BOX}top", f"{BOX}(y[01]|ymin|ytl)", f"{BOX}y")),
+    Column("width", (f"{BOX}w(idth)?",)),
+    Column("height", (f"{BOX}h(eight)?",)),
     Column(
         "score", ("conf.*|score|flag|mark|notignored",), required=False
     ),  # in truth, 0 means not to score
@@ -48,12 +48,11 @@ def is_text_file(path: Path) -> bool:
 
 def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
     """The boxes as poses of two `CORNERS`, in one video that has only the frames with rows."""
-    table = read_numbers(path, _COLUMNS if is_truth else _COLUMNS[:_CLASS])
+    table = read_numbers(path, COLUMNS if is_truth else COLUMNS[:_CLASS])
     _check(path, "frame", table[:, 0], low=1)
     _check(path, "id", table[:, 1], low=-MAX_INDEX)
     if n_negative := (table[:, 4:6] < 0).any(axis=1).sum():
         log.warning("%d boxes of %s have a negative side, which counts as 0.", n_negative, path)
-    table = table[np.argsort(table[:, 0], kind="stable")]
     corners = np.stack([table[:, 2:4], table[:, 2:4] + np.maximum(table[:, 4:6], 0)], axis=1)
 
     ids, tracks = np.unique(table[:, 1].astype(np.int64), return_inverse=True)
@@ -61,18 +60,27 @@ def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
     names = list(map(str, ids[ids >= 0].tolist()))
     has_scores = table.shape[1] > _SCORE and (table[:, _SCORE] != -1).any()
     scores = table[:, _SCORE] if has_scores else np.ones(len(table))
-    top = scores.max(initial=1.0)  # trackers go by the corners' scores, and take them up to 1
-    boxes = Detections(
-        table[:, 0] - 1,
-        corners,
-        scores=scores,
-        point_scores=np.column_stack([scores / top] * 2) if top > 1 else np.nan,
-        tracks=_by_mot17_rules(tracks, table) if is_truth else tracks,
+    tracks = _by_mot17_rules(tracks, table) if is_truth else tracks
+    video = plain_video(str(path), table[:, 0] - 1, corners, scores, tracks, names)
+    return Project(path, [video], names, {}, is_text=True)
+
+
+def plain_video(
+    name: str, frames: Floats | Ints, points: Floats, scores: Floats, tracks: Ints, names: list[str]
+) -> Video:
+    """Points, or boxes as two corners, in any order. It has only the frames that hold some."""
+    order, n_nodes = np.argsort(frames, kind="stable"), points.shape[1]
+    top = np.nanmax(scores, initial=1.0)  # trackers go by the nodes' scores, and take them up to 1
+    d = Detections(
+        frames[order],
+        points[order],
+        scores=scores[order],
+        point_scores=np.column_stack([scores[order] / top] * n_nodes) if top > 1 else np.nan,
+        tracks=tracks[order],
         track_names=names,
     )
-    masks = Detections.from_masks([], no_masks(), frames=boxes.frames)
-    video = Video(str(path), "", str(path), CORNERS, boxes, masks, masks.ids)
-    return Project(path, [video], names, {}, is_text=True)
+    masks = Detections.from_masks([], no_masks(), frames=d.frames)
+    return Video(name, "", name, CORNERS if n_nodes == 2 else ["centre"], d, masks, masks.ids)
 
 
 def _check(path: Path, column: str, values: Floats, low: int) -> None:
@@ -95,14 +103,18 @@ def _by_mot17_rules(tracks: Ints, table: Floats) -> Ints:
 
 
 def write_as_labels(path: Path, project: Project) -> None:
-    """A text file's boxes as a new labels file. Text names no video, so that name is made up."""
+    """A table's boxes or points as a labels file. Text names no video, so that name is made up."""
     # Neither is needed from text to text, and they take a while to load.
     import sleap_io
 
     from earmark.io.slp.create import create_slp
 
+    if len(project.videos) > 1:
+        raise InputError(f"{project.path} has several videos. Use --output_format parquet or csv.")
     video = sleap_io.Video(project.path.with_suffix(".mp4").as_posix(), open_backend=False)
-    skeleton = sleap_io.Skeleton(CORNERS, edges=[tuple(CORNERS)], name="box")
+    nodes = project.videos[0].node_names
+    edges, name = ([tuple(nodes)], "box") if nodes == CORNERS else ([], "point")
+    skeleton = sleap_io.Skeleton(nodes, edges=edges, name=name)
     create_slp(path, project.videos[0].detections, skeleton, video)
 
 

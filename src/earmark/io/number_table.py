@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from earmark.io.safe import check_readable
 log = logging.getLogger(__name__)
 
 _SEPARATORS = ";\t,|"  # the first of these that a row holds is the table's. Without any, spaces.
-_BLANK = _SEPARATORS + ' "\r\n\xa0'
+BLANK = _SEPARATORS + ' "\r\n\xa0'
 _NUMBER = re.compile(r"[-+]?[.,]?\d[-+\d.,e]*")
 _SHOWN = 60  # characters of a bad line
 
@@ -26,6 +26,16 @@ class Column(NamedTuple):
     headings: tuple[str, ...]  # patterns, the best first, for a heading's lower-case letters
     required: bool = True
 
+    def places(self, header: list[str]) -> list[int]:
+        """The cells that name this column, the best first. Units and punctuation do not count."""
+        texts = [re.sub(r"[(\[].*|[\W_]", "", cell.lower()) for cell in header]
+        return [i for name in self.headings for i, t in enumerate(texts) if re.fullmatch(name, t)]
+
+
+def open_text(path: Path) -> TextIO:
+    check_readable(path)
+    return path.open(encoding="utf-8-sig", errors="replace")
+
 
 def read_numbers(path: Path, columns: list[Column]) -> Floats:
     """The finite numbers of `columns`, up to the first optional one that the file lacks.
@@ -33,15 +43,14 @@ def read_numbers(path: Path, columns: list[Column]) -> Floats:
     They are found by a header that names three or more of them, or else stand in that order. Titles
     and empty rows are skipped.
     """
-    check_readable(path)
     names = [column.name for column in columns if column.required]
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines, places = _Lines(path, file), None
+    with open_text(path) as file:
+        lines, places = Lines(path, file), None
         for first in (rest := iter(lines)):
             separator = next((mark for mark in _SEPARATORS if mark in first), None)
-            text = first.lower().removeprefix("#").rstrip(_BLANK)  # NumPy marks its headers so
-            cells = [cell.strip(_BLANK) for cell in text.split(separator)]
-            if _is_data(cells):
+            text = first.lower().removeprefix("#").rstrip(BLANK)  # NumPy marks its headers so
+            cells = [cell.strip(BLANK) for cell in text.split(separator)]
+            if is_data(cells):
                 break
             places = _places(cells, columns, lines) or places
         else:
@@ -69,7 +78,7 @@ def read_numbers(path: Path, columns: list[Column]) -> Floats:
     return table
 
 
-class _Lines:
+class Lines:
     """A file's lines that hold something. It remembers the latest, to name it in an error."""
 
     def __init__(self, path: Path, file: Iterable[str]) -> None:
@@ -80,7 +89,7 @@ class _Lines:
             self.number += 1
             if "\0" in line:
                 raise InputError(f"{self.path} is not UTF-8 text. Save it as CSV UTF-8.")
-            if line.strip(_BLANK):
+            if line.strip(BLANK):
                 self.latest = line
                 yield line
 
@@ -89,24 +98,15 @@ class _Lines:
         return InputError(f"Line {self.number:,} of {self.path} {problem}. It reads {shown!r}.")
 
 
-def _is_data(cells: list[str]) -> bool:
+def is_data(cells: list[str]) -> bool:
     """Mostly numbers, and more of them than a title has. A damaged row must not pass for one."""
     n_numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
     return n_numbers >= 3 and 2 * n_numbers > len(list(filter(None, cells)))
 
 
-def _places(cells: list[str], columns: list[Column], lines: _Lines) -> list[int] | None:
+def _places(cells: list[str], columns: list[Column], lines: Lines) -> list[int] | None:
     """Where each column stands, if `cells` are a header."""
-    headings = [re.sub(r"[(\[].*|[\W_]", "", cell) for cell in cells]  # no units or punctuation
-    found = [
-        [
-            i
-            for pattern in c.headings
-            for i, text in enumerate(headings)
-            if re.fullmatch(pattern, text)
-        ]
-        for c in columns
-    ]
+    found = [column.places(cells) for column in columns]
     if sum(map(bool, found)) < 3:
         return None
     places: list[int] = []
@@ -125,7 +125,7 @@ def _places(cells: list[str], columns: list[Column], lines: _Lines) -> list[int]
     return places
 
 
-def _with_decimal_points(rows: Iterable[str], lines: _Lines) -> Iterator[str]:
+def _with_decimal_points(rows: Iterable[str], lines: Lines) -> Iterator[str]:
     """Between semicolons, spreadsheets write decimal commas."""
     marks: set[str] = set()
     for row in rows:
