@@ -1,0 +1,93 @@
+"""The review sheet, in which a person lists the errors that they saw."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+from earmark.errors import InputError, UsageError
+from earmark.evaluation.audit import ERROR_TYPES, Incident
+from earmark.evaluation.encounters import EVENT_TYPES, fish_ids
+from earmark.io.named_table import Table, read_table
+from earmark.io.number_table import Column
+from earmark.options import suggestion
+from earmark.project import Project
+
+_COLUMNS = [
+    Column("run_id", ("runid",), False),
+    Column("run_name", ("run(name)?",), False),
+    Column("frame_start", ("framestart|startframe|start",)),
+    Column("frame_end", ("frameend|endframe|end",)),
+    Column("fish_ids", ("(fish|animal|track)?ids?|fish|animals?|tracks?",)),
+    Column("error_type", ("(error)?type",)),
+    Column("what_went_wrong", ("whatwentwrong|notes?|comments?",), False),
+    Column("video", ("video",), False),
+]
+
+
+def write_empty_sheet(path: Path, with_video: bool) -> None:
+    """Semicolons separate its cells, since commas separate the animals in one."""
+    names = [column.name for column in _COLUMNS if with_video or column.name != "video"]
+    path.write_text(";".join(names) + "\n", encoding="utf-8")
+
+
+def read_review(path: Path, tracked: Project, run: str | None) -> list[Incident]:
+    """The rows about the `run`, checked against the animals and the videos that were tracked."""
+    table, incidents = read_table(path, _COLUMNS), []
+    numbers = fish_ids(tracked.track_names).tolist()
+    animals = {str(number): number for number in numbers}
+    animals |= {name.lower(): n for name, n in zip(tracked.track_names, numbers, strict=True)}
+    sources = [video.source for video in tracked.videos]
+    texts = {column.name: table.texts(column.name) for column in _COLUMNS}
+    starts, ends = table.counts("frame_start").tolist(), table.counts("frame_end").tolist()
+    for row in _rows_of(table, run):
+        typed = texts["error_type"][row]
+        kind = re.sub(r"[\s_-]+", "_", typed.lower())
+        if kind not in ERROR_TYPES:
+            hint = suggestion(kind, ERROR_TYPES)
+            raise table.error(
+                row, f"has the unknown error type {typed!r}.{hint} Use {', '.join(ERROR_TYPES)}"
+            )
+        if ends[row] < starts[row]:
+            raise table.error(row, "ends before it starts. Check frame_start and frame_end")
+        named = _animals(table, row, texts["fish_ids"][row], animals)
+        if not named and kind in EVENT_TYPES:
+            raise table.error(row, f"names no animal, which a {kind} needs. Fill in fish_ids")
+        video = _video(table, row, texts["video"][row], sources)
+        window, note = (starts[row], ends[row]), texts["what_went_wrong"][row]
+        incidents.append(Incident(table.rows[row], video, *window, named, kind, note))
+    return incidents
+
+
+def _rows_of(table: Table, run: str | None) -> list[int]:
+    ids, names = ([text.lower() for text in table.texts(key)] for key in ("run_id", "run_name"))
+    runs = sorted(set(names) - {""})
+    if run is None and len(runs) > 1:
+        raise UsageError(f"{table.path} reviews the runs {', '.join(runs)}. Pick one with --run.")
+    rows = [
+        row for row, labels in enumerate(zip(ids, names, strict=True)) if run in (None, *labels)
+    ]
+    if run is not None and not rows:
+        raise InputError(f"No row of {table.path} has the run_name or run_id {run}. Check --run.")
+    return rows
+
+
+def _animals(table: Table, row: int, cell: str, known: dict[str, int]) -> tuple[int, ...]:
+    """Numbers or track names. A spreadsheet may have turned "1,2" into "1.2"."""
+    words: list[str] = []
+    for part in [cell] if cell.lower() in known else re.split(r"[,;&+/]| and ", cell):
+        part = part.strip().lower()
+        words += [part] if part in known else re.findall(r"[^\s.#]+", part.replace("fish", " "))
+    if unknown := [word for word in words if word not in known]:
+        raise table.error(row, f"names the animal {unknown[0]!r}, which is no fish_id or track")
+    return tuple(sorted({known[word] for word in words}))
+
+
+def _video(table: Table, row: int, cell: str, sources: Sequence[str]) -> str:
+    """By its path or its file's name."""
+    if len(sources) == 1:
+        return sources[0]
+    paths = {source: PureWindowsPath(source.lower()) for source in sources}
+    found = [s for s, path in paths.items() if cell.lower() in (s.lower(), path.name, path.stem)]
+    if len(found) != 1:
+        raise table.error(row, f"needs a video column that names one of {', '.join(sources)}")
+    return found[0]
