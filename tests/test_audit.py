@@ -89,6 +89,7 @@ def test_the_command_prints_and_saves_the_report():
         ([1, "a", 3, 2, "1", "other"], "ends before it starts"),
         ([1, "a", 1, 2, "7", "other"], "names the animal '7'"),
         ([1, "a", 1, 2, "", "crossing"], "names no animal"),
+        ([1, "a", 1, "2.000", "1", "other"], "needs a number with no thousands separator"),
         ([1, "a", "1:05", 2, "1", "other"], "needs a plain number for frame_start"),
     ],
 )

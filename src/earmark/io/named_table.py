@@ -44,7 +44,11 @@ class Table(NamedTuple):
         try:
             values = np.array(self.columns[name], float)
         except (TypeError, ValueError):
-            values = np.array([self._number(name, *cell) for cell in enumerate(self.texts(name))])
+            texts = self.texts(name)
+            if self.separator == ";" and any("," in text for text in texts):
+                is_plain = np.array(["." not in text for text in texts])
+                self.require(is_plain, name, "a number with no thousands separator")
+            values = np.array([self._number(name, *cell) for cell in enumerate(texts)])
         self.require(~np.isinf(values), name, "a finite number")
         return values
 
@@ -52,6 +56,9 @@ class Table(NamedTuple):
         values = self.numbers(name)
         is_sound = (values == np.floor(values)) & (values >= 0) & (values < MAX_INDEX)
         self.require(is_sound, name, "a whole number from 0")
+        if self.separator == ";":  # there, 2.000 may be two thousand
+            is_plain = [not text.endswith(".000") for text in self.texts(name)]
+            self.require(np.array(is_plain, bool), name, "a number with no thousands separator")
         return values.astype(np.int64)
 
     def require(self, is_sound: Bools, name: str, expected: str) -> None:
