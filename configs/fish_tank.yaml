@@ -3,4 +3,4 @@ tracking: true
 tracker: pool
 max_tracks: 5 # the number of fish: set yours
 calibration_frames: 600 # 10 seconds
-confirm_frames: 200 # longer than the longest reflection
+# If reflections last over 3 seconds, set confirm_frames above the longest.
