@@ -122,6 +122,11 @@ def test_empty_frames_get_rows_but_a_pause_of_a_billion_does_not(here):
     assert [row["frame_number"] for row in lines()] == [*range(8), 10**9]
 
 
+def test_timestamps_follow_the_stored_frame_rate_without_the_video(pair):
+    cli("track", "-i", "in.slp", "-o", "out.parquet")
+    assert lines()[-1]["timestamp"] == pytest.approx(39 / 30)
+
+
 def test_retracking_loads_no_table_library(pair):
     code = "import earmark, sys; earmark.predict('in.slp', tracking=True); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

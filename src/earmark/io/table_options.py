@@ -35,7 +35,10 @@ class TimelineOptions(OptionTable):
     title = "Times and events"
 
     fps: float | None = option(
-        float, None, "Frames a second. Unset, the video's own, if it can be found.", positive=True
+        float,
+        None,
+        "Frames a second. Unset, the video's own, if the .slp file holds it.",
+        positive=True,
     )
     event_log: Path | None = option(
         Path, None, "A CSV file to write each crossing and occlusion recovery to."

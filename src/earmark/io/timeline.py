@@ -1,8 +1,6 @@
 """A project's tracks through time: what tidy tables, the event log and the audit start from."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +35,7 @@ def stored_timelines(project: Project, fps: float | None) -> list[Timeline]:
         return any((d.tracks >= 0).any() for d in tables), any(map(len, tables))
 
     carrier = max((POSE, MASK), key=weight)
-    return [_timeline(project, video, video.on(carrier), fps) for video in project.videos]
+    return [_timeline(video, video.on(carrier), fps) for video in project.videos]
 
 
 def tracked_timelines(tracked: TrackedProject, fps: float | None) -> Iterator[Timeline]:
@@ -47,24 +45,13 @@ def tracked_timelines(tracked: TrackedProject, fps: float | None) -> Iterator[Ti
     for video, result, change in zip(tracked.project.videos, tracked.videos, own, strict=True):
         tracks = np.where(change.tracks < 0, NO_TRACK, np.searchsorted(used, change.tracks))
         d = change.table.replace(tracks=tracks, track_names=names).take(~result.is_removed)
-        yield _timeline(tracked.project, video, d, fps)
+        yield _timeline(video, d, fps)
 
 
-def _timeline(project: Project, video: Video, d: Detections, fps: float | None) -> Timeline:
+def _timeline(video: Video, d: Detections, fps: float | None) -> Timeline:
     """Where rows share a track and a frame, a person's keeps the track, or else the first."""
     order = np.argsort(~d.is_user, kind="stable")
     holders = order[np.unique(d.track_slots()[order], return_index=True)[1]]
     tracks = np.full(len(d), NO_TRACK)
     tracks[holders] = d.tracks[holders]
-    return Timeline(video.source, d.replace(tracks=tracks), fps or _frame_rate(project, video))
-
-
-def _frame_rate(project: Project, video: Video) -> float | None:
-    """From the video file, if that is where the project says, or beside it."""
-    stored = Path(video.source)
-    for path in () if project.is_text else (stored, project.path.parent / stored.name):
-        if path.suffix.lower() in (".mp4", ".avi", ".mov", ".mkv") and os.path.isfile(path):  # noqa: PTH113
-            import cv2  # most tables are written sooner than it loads
-
-            return rate if (rate := cv2.VideoCapture(str(path)).get(cv2.CAP_PROP_FPS)) > 0 else None
-    return None
+    return Timeline(video.source, d.replace(tracks=tracks), fps or video.fps)
