@@ -83,7 +83,7 @@ def identity(folder):
 
 def _table(groups, trackers):
     header("`--tracker`", *groups, *(f"{group}, linked" for group in groups))
-    for tracker in trackers:
+    for tracker in (name for name in trackers if name != "pool"):  # that one is in pool.py
         results = [
             np.array([case.trial(tracker, is_linked) for case in cases]).T
             for is_linked in (False, True)

@@ -3,6 +3,7 @@
 python recipes/options_page.py > docs/options.md
 """
 
+from earmark.auditing.job import AuditJob
 from earmark.job import PredictJob
 from earmark.scoring.job import CompareJob, ScoringJob
 from earmark.tracking.mot.params import MOTParams
@@ -43,6 +44,7 @@ def sections():
         "predict and track": PredictJob.tables,
         "eval-tracking": ScoringJob.tables,
         "compare, beside the Matching options above": CompareJob.tables[:1],
+        "audit, beside the Times and events options above": AuditJob.tables[:1],
     }
     for command, tables in commands.items():
         yield f"## {command}"

@@ -21,8 +21,9 @@ CAP = 6  # above the number of names that `proofread` gives, and below or above 
 
 @pytest.fixture
 def track(tracker, seed):
-    """With a cap for every other seed, where the tracker takes one."""
-    config = earmark.TrackerConfig(tracker=tracker, max_tracks=CAP if seed % 2 else None)
+    """With a cap for every other seed, and always for the tracker that needs one."""
+    cap = CAP if seed % 2 or tracker == "pool" else None
+    config = earmark.TrackerConfig(tracker=tracker, max_tracks=cap)
     return lambda detections: earmark.track_detections(detections, config)
 
 

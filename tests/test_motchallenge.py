@@ -128,7 +128,9 @@ def test_text_as_people_save_it(here, text):
 )
 def test_text_that_cannot_be_read_is_refused(here, text, cause):
     (here / "a.txt").write_bytes(text.encode("latin-1"))
-    assert cause in retrack("a.txt", expect=1)
+    assert cause in cli("eval-tracking", "-g", "a.txt", "-p", "a.txt", expect=1)
+    if "column" not in cause:  # corners and centres can be tracked, as a table
+        assert cause in retrack("a.txt", expect=1)
     assert list(here.iterdir()) == [here / "a.txt"]
 
 

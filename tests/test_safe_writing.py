@@ -102,7 +102,7 @@ def test_other_work_of_a_person_is_not_replaced(work):
 
 
 @pytest.mark.parametrize(
-    ("output", "code"), [("results/", 2), ("out.csv", 2), ("x" * 300, 1), ("loop.slp", 1)]
+    ("output", "code"), [("results/", 2), ("out.xlsx", 2), ("x" * 300, 1), ("loop.slp", 1)]
 )
 def test_an_unusable_output_name_is_refused(output, code):
     Path("loop.slp").symlink_to("loop.slp")

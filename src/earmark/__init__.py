@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from earmark.auditing.run import audit as audit
     from earmark.compare import compare_trackers as compare_trackers
     from earmark.detections import Detections as Detections
     from earmark.errors import EarmarkError as EarmarkError
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "audit": "auditing.run",
     "compare_trackers": "compare",
     "Detections": "detections",
     "EarmarkError": "errors",

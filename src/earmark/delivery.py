@@ -28,7 +28,7 @@ class Delivery:
     def __init__(self, job: PredictJob, model_run: "ModelRun | None") -> None:
         self.files, self.config, self.model_run = job.files, job.output, model_run
         self.detector = model_run.models.detector if model_run else None
-        self.main_output, files, c = job.files.output, job.files, job.output
+        self.main_output, files, c = job.files.main_output, job.files, job.output
         kind = self.detector.stage.folder.kind if self.detector else ""
         for name, is_idle in (
             ("centroid_output", kind != "centroid"),
@@ -53,7 +53,7 @@ class Delivery:
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A name to write the labels or the text to. It becomes the output, if that is wanted."""
-        if self.files.formats != {"analysis_h5"}:
+        if self.files.formats & {"slp", "mot"}:
             with replacing(self.files.output) as draft:
                 yield draft
             return

@@ -114,6 +114,11 @@ class Detections:
         return self._measures[0]
 
     @property
+    def centres(self) -> Floats:
+        """(rows, 2): the middle of each box."""
+        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+
+    @property
     def n_visible(self) -> Ints:
         return self._measures[1]
 

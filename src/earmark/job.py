@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 from earmark.errors import UsageError
 from earmark.inference.config import HARMLESS, InferenceConfig
 from earmark.io.config_file import read_config
+from earmark.io.table_options import TABLE_FORMATS, ImportOptions, TimelineOptions
 from earmark.options import OptionTable, option, option_name, suggestion
 from earmark.outputs import OutputConfig, Unneeded
 from earmark.selection import FrameSelection
@@ -37,8 +38,9 @@ class PredictFiles(CommandFiles):
     data_path: Path = option(
         Path,
         None,
-        "A video, a .slp file or, with no models, MOTChallenge text.",
+        "A video, a .slp file or, with no models, YOLO labels, a table or MOTChallenge text.",
         flags=("--data_path", "-i"),
+        folder=True,
         required=True,
     )
     model_paths: tuple[Path, ...] = option(
@@ -58,9 +60,9 @@ class PredictFiles(CommandFiles):
     output_format: tuple[str, ...] = option(
         str,
         (),
-        "A labels file, SLEAP's analysis file, or both if repeated; or MOTChallenge text. Unset, "
-        "mot if the output's name ends in .txt, and otherwise slp.",
-        choices=("slp", "analysis_h5", "mot"),
+        "A labels file, SLEAP's analysis file or a tidy table, and several if repeated; or "
+        "MOTChallenge text. Unset, it follows the output's name, and is otherwise slp.",
+        choices=("slp", "analysis_h5", *TABLE_FORMATS, "mot"),
         many=True,
     )
     video_path: Path | None = option(
@@ -88,7 +90,26 @@ class PredictFiles(CommandFiles):
 
     @property
     def formats(self) -> set[str]:
-        return set(self.output_format or ["mot" if self.output.suffix.lower() == ".txt" else "slp"])
+        by_suffix = {".txt": "mot"} | {f".{kind}": kind for kind in TABLE_FORMATS}
+        return set(self.output_format or [by_suffix.get(self.output.suffix.lower(), "slp")])
+
+    @property
+    def tables(self) -> dict[str, Path]:
+        """Each tidy table's path, by format: the output's if that ends so, or else beside it."""
+        output, suffix = self.output, self.output.suffix.lower()
+        return {
+            kind: output if suffix == f".{kind}" else output.with_suffix(f".tracks.{kind}")
+            for kind in TABLE_FORMATS
+            if kind in self.formats
+        }
+
+    @property
+    def writes_only_tables(self) -> bool:
+        return self.formats <= {*TABLE_FORMATS}
+
+    @property
+    def main_output(self) -> Path:
+        return next(iter(self.tables.values())) if self.writes_only_tables else self.output
 
     @property
     def writes_text(self) -> bool:
@@ -101,7 +122,7 @@ class PredictJob:
 
     tables: ClassVar[Tables] = (
         *(PredictFiles, InferenceConfig, FrameSelection),
-        *(FilterConfig, TrackerConfig, OutputConfig, Unneeded),
+        *(ImportOptions, FilterConfig, TrackerConfig, OutputConfig, TimelineOptions, Unneeded),
     )
 
     files: PredictFiles
@@ -110,6 +131,8 @@ class PredictJob:
     filters: FilterConfig | None
     tracking: TrackerConfig | None
     output: OutputConfig
+    imports: ImportOptions
+    timeline: TimelineOptions
 
     @property
     def retracks_a_part(self) -> bool:
@@ -135,6 +158,8 @@ class PredictJob:
             if name not in HARMLESS:
                 raise UsageError(f"--{name} has no effect without models. Add -m, or remove it.")
             log.info("--%s is not needed: retracking runs no model.", name)
+        for name in ImportOptions.pick(given) if files.model_paths else ():
+            raise UsageError(f"--{name} is for another detector's output. Remove it, or -m.")
         for name in Unneeded.pick(given):
             log.info("%s is not needed. %s", Unneeded.label(name), Unneeded.options()[name].help)
         if files.video_path and not (files.model_paths or for_tracker.get("use_flow")):
@@ -153,6 +178,8 @@ class PredictJob:
             filters=None if filters == FilterConfig() else filters,
             tracking=tracking,
             output=OutputConfig(**OutputConfig.pick(given)),
+            imports=ImportOptions(**ImportOptions.pick(given)),
+            timeline=TimelineOptions(**TimelineOptions.pick(given)),
         )
 
 

@@ -47,7 +47,7 @@ class Option:
             *others, last = self.choices
             return f"{', '.join(others)} or {last}" if others else last
         if self.kind is Path:
-            return "a folder" if self.folder else "a file's name"
+            return "a file or a folder" if self.folder else "a file's name"
         if self.kind not in (int, float):
             return {bool: "true or false", dict: "KEY=VALUE"}.get(self.kind, "text")
         noun = "a whole number" if self.kind is int else "a number"

@@ -12,13 +12,16 @@ from earmark import provenance
 from earmark.arrays import Ints
 from earmark.delivery import Delivery
 from earmark.errors import UsageError
+from earmark.exports import check_exports, write_exports
 from earmark.io import motchallenge
 from earmark.io.destination import check_not_a_video, video_paths
+from earmark.io.imports import read_imported
 from earmark.io.safe import check_readable
 from earmark.io.slp.delete import delete_poses
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.read import read_slp
 from earmark.io.slp.retrack import store_provenance, store_tracks
+from earmark.io.yolo import is_yolo_folder
 from earmark.job import PredictFiles, PredictJob, StrPath
 from earmark.progress import Progress, silent
 from earmark.project import Project
@@ -41,17 +44,19 @@ def predict(data_path: StrPath, *, progress: Progress = silent, **options: Any) 
 
 def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" = None) -> Summary:
     """`models` are the job's, if they are loaded already."""
-    check_readable(job.files.data_path)
+    if job.inference or not is_yolo_folder(job.files.data_path):
+        check_readable(job.files.data_path)
     model_run = _model_run(job, models)
     job = model_run.job if model_run else job
     files, plan, tracked = job.files, job.tracking.plan() if job.tracking else None, None
     delivery = Delivery(job, model_run)
+    check_exports(job)
 
     with delivery.draft() as draft:
         if model_run:
             project, record = model_run.fill(draft, progress)
         else:
-            project = _open_for_retracking(files, plan is not None and plan.reads_vectors)
+            project = _open_for_retracking(job, plan is not None and plan.reads_vectors)
             record = provenance.lineage_record(project)
         kept, filtered = _narrowed(project, job, delivery.detector is not None)
         record |= provenance.filter_record(job.filters)
@@ -62,11 +67,12 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
             record |= provenance.tracking_record(tracked, started)
         if files.writes_text:
             motchallenge.write_motchallenge(draft, files.output, kept, tracked)
-        else:
+        elif not files.writes_only_tables:
             _store(draft, project, tracked, filtered, record | provenance.source_record(files))
             if job.retracks_a_part:
                 drop_other_frames(draft, job.selection)
             delivery.finish(draft, project)
+    write_exports(job, kept, tracked)
     if model_run:
         model_run.journal.discard()
     return Summary.of(delivery.main_output, kept, tracked, len(filtered))
@@ -113,15 +119,16 @@ def _store(
     store_provenance(draft, project, record)
 
 
-def _open_for_retracking(files: PredictFiles, with_vectors: bool) -> Project:
-    if motchallenge.is_text_file(files.data_path):
-        return motchallenge.read_motchallenge(files.data_path)
-    if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
-        raise UsageError(
-            f"{files.data_path} is not a .slp or .txt file. For a video, add models with -m."
-        )
-    project = read_slp(files.data_path, with_vectors)
-    check_not_a_video(files.output, video_paths(project))
+def _open_for_retracking(job: PredictJob, with_vectors: bool) -> Project:
+    files, project = job.files, read_imported(job.files.data_path, job.imports)
+    if project is None:
+        if files.data_path.suffix.lower() != ".slp" and not is_labels_file(files.data_path):
+            raise UsageError(
+                f"{files.data_path} is not a .slp or .txt file, or a table. For a video, add "
+                "models with -m."
+            )
+        project = read_slp(files.data_path, with_vectors)
+        check_not_a_video(files.output, video_paths(project))
     if files.writes_text:
         motchallenge.check_one_video(project)
     return project

@@ -26,6 +26,7 @@ class Video(NamedTuple):
     mask_poses: Ints  # for each mask, the row of `detections` that it is linked to, or -1
     # If `detections` has no nodes: reads the node names and the points of the poses with given ids.
     read_points: Callable[[Ints], tuple[list[str], Floats]] | None = None
+    fps: float | None = None  # if the labels file holds it
 
     def on(self, carrier: str) -> Detections:
         return self.masks if carrier == MASK else self.detections

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from earmark import __version__
+from earmark.cli.audit import audit
 from earmark.cli.flags import TableCommand
 from earmark.cli.gui import JsonProgress, json_errors
 from earmark.cli.reports import run_report
@@ -78,6 +79,9 @@ def compare(options: dict[str, Any]) -> None:
     with progress_bars() as progress, log_level("earmark.tracking", logging.WARNING):
         ranking = rank(job, progress)
     click.echo(ranking_report(ranking, job.files))
+
+
+main.add_command(audit)
 
 
 @main.command("demo")

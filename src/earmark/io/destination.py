@@ -42,9 +42,13 @@ def check_text_destination(output: Path, overwrite: bool) -> None:
     if output.suffix.lower() not in TEXT_SUFFIXES:
         raise UsageError(f"MOTChallenge output is text, so end the name of {output} in .txt.")
     for path in (output, untracked_path(output)):
-        check_writable(path)
-        if _holds_something(path) and not overwrite:
-            raise UsageError(f"{path} exists. {_WAY_OUT}")
+        check_free(path, overwrite)
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    check_writable(path)
+    if _holds_something(path) and not overwrite:
+        raise UsageError(f"{path} exists. {_WAY_OUT}")
 
 
 def check_not_a_video(output: Path, videos: Iterable[Path]) -> None:
@@ -72,12 +76,12 @@ def check_report_destination(output: Path, sources: Iterable[Path]) -> None:
         raise UsageError(f"{output} exists, and is not a report. Name a .json file with -s.")
 
 
-def check_events_destination(output: Path) -> None:
-    """A table of events may replace only an earlier one."""
+def check_events_destination(output: Path, flag: str = "--events") -> None:
+    """A table of events may replace only an earlier one of the kind that `flag` writes."""
     if output.suffix.lower() != ".csv":
-        raise UsageError(f"--events writes CSV, so end the name of {output} in .csv.")
+        raise UsageError(f"{flag} writes CSV, so end the name of {output} in .csv.")
     check_writable(output)
-    if _holds_something(output) and not is_events_file(output):
+    if _holds_something(output) and not is_events_file(output, flag):
         raise UsageError(f"{output} exists, and is not a table of events. Name another file.")
 
 

@@ -10,6 +10,7 @@ from earmark.errors import UsageError
 from earmark.options import option
 from earmark.tracking.classic.options import ClassicOptions
 from earmark.tracking.mot.params import MOTParams
+from earmark.tracking.pool.options import PoolOptions
 from earmark.tracking.registry import MOT_TRACKERS, TRACKERS, plan_class
 
 if TYPE_CHECKING:
@@ -38,13 +39,13 @@ def _flag_for(name: str, *others: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrackerConfig(ClassicOptions):
+class TrackerConfig(PoolOptions, ClassicOptions):
     """How to track. The fields are the command line's flags."""
 
     title = "Tracking"
 
     tracker: str = option(str, "classic", f"The tracker. Available: {', '.join(TRACKERS)}.")
-    max_tracks: int | None = _flag_for("max_tracks", "classic", "offline")
+    max_tracks: int | None = _flag_for("max_tracks", "classic", "offline", "pool")
     link_tracklets: bool = _flag_for("link_tracklets", "classic")
     features: str | None = option(
         str,

@@ -21,6 +21,8 @@ from earmark.project import Project, Video, aligned_nodes
 
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
 
+_Source = tuple[str, str, str, float | None]  # a video's filename, dataset, source and frame rate
+
 
 def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) -> Project:
     """Without points, the poses have no nodes, and each video's `read_points` fetches them."""
@@ -45,7 +47,7 @@ def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) ->
             if len(masks.frames) > len(poses.frames):  # masks need no row in the frame table
                 poses = poses.replace(frames=masks.frames)
             links = positions(links, poses.ids) if len(links) else links
-            videos.append(Video(*source, node_names, poses, masks, links, later))
+            videos.append(Video(*source[:3], node_names, poses, masks, links, later, source[3]))
         return Project(path, videos, names, dict(provenance))
 
 
@@ -63,7 +65,7 @@ def _read_poses(
     track_names: list[str],
     vectors: Vectors,
     with_points: bool,
-) -> Iterator[tuple[tuple[str, str, str], list[str], Detections]]:
+) -> Iterator[tuple[_Source, list[str], Detections]]:
     """For each video: its `_source`, its node names and its poses."""
     frames, table = tables.read_table(file, "frames"), tables.read_table(file, "instances")
     read = tables.read_table if with_points else tables.StoredTable
@@ -111,16 +113,17 @@ def _read_points(path: Path, skeletons: list[list[str]], ids: Ints) -> tuple[lis
         return _poses(file, tables.StoredTable(file, "instances").take(ids), points, skeletons)[:2]
 
 
-def _source(file: h5py.File, video: dict[str, Any]) -> tuple[str, str, str]:
-    """A video's filename, dataset and source."""
+def _source(file: h5py.File, video: dict[str, Any]) -> _Source:
+    fps = video["backend"].get("fps")
+    fps = fps if isinstance(fps, int | float) and 0 < fps < np.inf else None
     filename = str(video["backend"].get("filename") or video["filename"])
     dataset = str(video["backend"].get("dataset") or "")
     original = file.get(f"{dataset.removesuffix('/video')}/source_video") if dataset else None
     if filename != "." or original is None:
-        return filename, dataset, filename
+        return filename, dataset, filename, fps
     stored = original["json"][()] if "json" in original else original.attrs["json"]
     source = tables.read_json(stored)
-    return filename, dataset, str(source["backend"].get("filename") or source["filename"])
+    return filename, dataset, str(source["backend"].get("filename") or source["filename"]), fps
 
 
 def _video_indices(ids: Ints, datasets: list[str]) -> Ints:
