@@ -1,0 +1,68 @@
+"""How sure each link is, and the short list of moments that a person should check."""
+
+import numpy as np
+
+from earmark.arrays import Bools, Floats, Ints, Records, records
+from earmark.detections import Detections
+from earmark.tracking.names import NO_NAME
+from earmark.tracking.offline.chains import Chains
+from earmark.tracking.offline.sweep import PATIENCE
+
+# A join or an encounter: its frames, the `Detections.ids` of a detection on the doubtful track and
+# of one on the track that it may be confused with (or -1), and the confidence that it is right.
+DOUBT = np.dtype(
+    [(name, "i8") for name in ("first_frame", "last_frame", "id", "other_id")]
+    + [("confidence", "f8")]
+)
+
+_TEMPERATURE = 2.0  # margins overstate the odds, since a detector's errors last several frames
+_SURE = 0.95  # the confidence from which a link is not listed
+_SAME_MOMENT = 8  # steps between two doubts about the same tracks, within which they are one
+
+
+def confidence(rows: Records, chains: Chains, verdicts: Records) -> Floats:
+    """In each row's link: 0.5 for a toss-up, and less where a count or a name forced a poor one."""
+    # A count can leave no alternative to a leap, which is likelier a detector's mistake.
+    is_brief = (chains.before >= 0) & (rows.time - rows.time[chains.before] < PATIENCE)
+    gains = np.where(is_brief, verdicts.score + 2 * rows.end_cost, np.inf)
+    margins = np.minimum(verdicts.margin, gains)
+    return 0.5 + np.tanh(margins / (2 * _TEMPERATURE)) / 2
+
+
+def list_doubts(
+    d: Detections, rows: Records, chains: Chains, sureness: Floats, rivals: Ints
+) -> Records:
+    """One DOUBT for each moment, in order of time, from each row's `confidence` and rival."""
+    times, numbers = rows.time, np.append(chains.numbers(), -1)
+    heads = np.flatnonzero(chains.is_kept & (sureness < _SURE))
+    rivals = np.where(numbers[rivals[heads]] == numbers[heads], -1, rivals[heads])
+    tails = np.where(chains.before[heads] >= 0, chains.before[heads], heads)
+
+    low, high = np.sort([numbers[heads], numbers[rivals]], axis=0)
+    order = np.lexsort((times[tails], low, high))
+    heads, tails, rivals, pair = heads[order], tails[order], rivals[order], (low + 1j * high)[order]
+    is_new = np.ones(len(heads), bool)
+    is_new[1:] = (pair[1:] != pair[:-1]) | (times[tails[1:]] > times[heads[:-1]] + _SAME_MOMENT)
+    starts = np.flatnonzero(is_new)
+
+    doubts = records(len(starts), DOUBT)
+    doubts.first_frame = d.frame_idx[tails[starts]]
+    doubts.last_frame = np.maximum.reduceat(d.frame_idx[heads], starts)
+    doubts.id, doubts.other_id = d.ids[heads[starts]], np.append(d.ids, -1)[rivals[starts]]
+    doubts.confidence = np.minimum.reduceat(sureness[heads], starts)
+    tracks = np.stack([low, high])[:, order[starts]]
+    doubts = doubts[~_is_settled(d.frame_idx, numbers, rows.given, doubts, tracks)]
+    return doubts[np.argsort(doubts.first_frame, kind="stable")]
+
+
+def _is_settled(frames: Ints, numbers: Ints, given: Ints, doubts: Records, tracks: Ints) -> Bools:
+    """Whether a doubt is the only one between two given names on one of its two `tracks`.
+
+    The names then prove the choice right. Of two doubts between them, both could still be wrong.
+    """
+    marks = np.flatnonzero(given != NO_NAME)
+    # Complex numbers sort by their real part, and then by the imaginary one.
+    keys = np.sort(np.r_[-2, numbers[marks] + 1j * frames[marks], np.inf])
+    after = np.searchsorted(keys, tracks + 0.5j * (doubts.first_frame + doubts.last_frame))
+    is_between = (keys[after - 1].real == tracks) & (keys[after].real == tracks)
+    return (is_between & (np.bincount(after[is_between], minlength=len(keys))[after] == 1)).any(0)

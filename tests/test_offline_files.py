@@ -1,0 +1,72 @@
+"""The whole-video tracker from file to file, and the doubts that it stores."""
+
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import sleap_io as sio
+from support import cli, load, poses, predicted, retrack, save, video
+from test_offline import meetings
+
+import earmark
+from earmark.errors import InputError
+from earmark.io.slp.doubts import TABLE, read_doubts
+
+
+def offline(source="in.slp", *flags):
+    return cli("predict", "-i", source, "-o", "out.slp", "-t", "--tracker", "offline", *flags)
+
+
+@pytest.fixture
+def doubtful(here):
+    """Two videos of two animals. In the second they meet, on about frames 40 to 45."""
+    rng, (one, other), frames = np.random.default_rng(0), meetings(6), []
+    for source, paths in ((video("a.mp4"), (one, other + 500)), (video("b.mp4"), (one, other))):
+        for t, places in enumerate(zip(*paths, strict=True)):
+            found = [predicted(*rng.normal((z.real, z.imag), 0.3)) for z in places]
+            frames.append(sio.LabeledFrame(source, t, found))
+    save(sio.Labels(frames))
+    offline("in.slp", "--max_tracks", 2)
+    return Path("out.slp")
+
+
+def test_a_stored_doubt_names_its_video_frames_and_tracks(doubtful):
+    (doubt,), project = read_doubts(doubtful), load(doubtful)
+    assert project.videos[doubt["video"]].filename == "b.mp4"
+    assert 30 < doubt["first_frame"] < doubt["last_frame"] < 56
+    assert 0.5 <= doubt["confidence"] < 0.8
+    tracks = {project.tracks[doubt[column]] for column in ("track", "other_track")}
+    assert tracks == {instance.track for instance in project[-1].instances}
+
+
+def test_another_tracker_drops_the_doubts(doubtful):
+    retrack(doubtful, output="again.slp")
+    assert read_doubts(Path("again.slp")) is None
+
+
+def test_doubts_of_a_later_format_are_refused(doubtful):
+    with h5py.File(doubtful, "r+") as file:
+        file[TABLE].attrs["version"] = 2
+    with pytest.raises(InputError, match="newer earmark"):
+        read_doubts(doubtful)
+
+
+def test_awkward_files_give_the_right_tracks(data, here):
+    for case in json.loads((data / "awkward/cases.json").read_text()):
+        if case["expect"] == "tracked" and case["animals"]:
+            offline(data / "awkward" / case["file"], "--max_tracks", 2, "--overwrite")
+            d = poses("out.slp")
+            is_tracked, is_upper = d.tracks >= 0, d.boxes[:, 1] < 250
+            pairs = set(zip(d.tracks[is_tracked], is_upper[is_tracked], strict=True))
+            assert len(pairs) == len(d.track_names) == case["animals"], case["file"]
+            assert (~is_tracked).sum() <= case["may_be_untracked"], case["file"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--max_tracks", 2)])
+@pytest.mark.parametrize("name", ["mice_clip", "centered_pair"])
+def test_proofread_recordings_have_no_switch(data, here, name, flags):
+    offline(data / f"labs/{name}.predictions.slp", *flags)
+    scores = earmark.eval_tracking(data / f"labs/{name}.truth.slp", "out.slp")
+    assert scores["mot"]["idsw"] == 0
