@@ -83,7 +83,8 @@ def learn(video: Video, chains: Chains) -> Model:
     gap_scores = _gap_scores(video, chains) + np.log(_room(cues[0], _LEAST_ARENA))
     gap_scores += sum(cue.weight * np.log(_room(cue, _LEAST_SPREAD)) for cue in cues[1:])
     beliefs = np.zeros((len(rows) + 1, len(cues)), motion.BELIEF)
-    offsets, weights = np.unique(video.detections.offsets), np.array([cue.weight for cue in cues])
+    offsets = np.searchsorted(video.frames, np.arange(video.frames[-1] + 2))
+    weights = np.array([cue.weight for cue in cues])
     return Model(offsets, rows, seen, beliefs, laws, weights, *_nodes(video, sample), gap_scores)
 
 
