@@ -71,16 +71,22 @@ def describe(d: Detections, given: Ints, max_tracks: int | None, calibration: Ca
 def learn(video: Video, chains: Chains) -> Model:
     """The model's beliefs are left unset."""
     rows, sample, cues = video.rows, habits.sample_of(chains, video.rows.time), _cues(video, chains)
+    fits = [habits.fit(cue, sample) for cue in cues]
+    if not video.bodies.outlines:
+        # A bare point has no heading to carry it through a contact, where its small steps mislead.
+        # Half of its say goes to a view that is blurred by one step, and sees the broad course.
+        sharp = cues[0] = cues[0]._replace(weight=0.5)
+        cues.append(sharp._replace(blur=sharp.units * np.exp(fits[0].speed)))
+        fits.append(fits[0])
     seen, laws = np.empty((len(rows), len(cues)), motion.SIGHTING), np.empty(len(cues), motion.LAW)
-    for index, cue in enumerate(cues):
-        fitted = habits.fit(cue, sample)
+    for index, (cue, fitted) in enumerate(zip(cues, fits, strict=True)):
         fitted = fitted._replace(contact_noise=fitted.contact_noise + _CONTACT_BIAS)
         seen[:, index], laws[index] = habits.sightings(cue, fitted), habits.law_of(fitted)[0]
 
     rows.contact = 1 / (1 + (cues[0].clearances / _CONTACT_RANGE) ** 4)
     rows.end_cost = _end_costs(video, chains)
     # A link is weighed against an animal anywhere: in any place, of any shape and look.
-    gap_scores = _gap_scores(video, chains) + np.log(_room(cues[0], _LEAST_ARENA))
+    gap_scores = _gap_scores(video, chains) + cues[0].weight * np.log(_room(cues[0], _LEAST_ARENA))
     gap_scores += sum(cue.weight * np.log(_room(cue, _LEAST_SPREAD)) for cue in cues[1:])
     beliefs = np.zeros((len(rows) + 1, len(cues)), motion.BELIEF)
     offsets = np.searchsorted(video.frames, np.arange(video.frames[-1] + 2))
