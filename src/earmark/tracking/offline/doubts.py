@@ -34,15 +34,18 @@ def list_doubts(
 ) -> Records:
     """One DOUBT for each moment, in order of time, from each row's `confidence` and rival."""
     times, numbers = rows.time, np.append(chains.numbers(), -1)
-    heads = np.flatnonzero(chains.is_kept & (sureness < _SURE))
-    rivals = np.where(numbers[rivals[heads]] == numbers[heads], -1, rivals[heads])
+    # A rival on the same track leaves no identity in doubt.
+    heads = np.flatnonzero(chains.is_kept & (sureness < _SURE) & (numbers[rivals] != numbers[:-1]))
+    rivals = rivals[heads]
     tails = np.where(chains.before[heads] >= 0, chains.before[heads], heads)
 
     low, high = np.sort([numbers[heads], numbers[rivals]], axis=0)
     order = np.lexsort((times[tails], low, high))
-    heads, tails, rivals, pair = heads[order], tails[order], rivals[order], (low + 1j * high)[order]
-    is_new = np.ones(len(heads), bool)
-    is_new[1:] = (pair[1:] != pair[:-1]) | (times[tails[1:]] > times[heads[:-1]] + _SAME_MOMENT)
+    heads, tails, rivals, low, high = (v[order] for v in (heads, tails, rivals, low, high))
+    # Complex numbers sort by their real part, and then by the imaginary one.
+    pair = low + high * len(numbers)
+    reached = np.maximum.accumulate(pair + 1j * (times[heads] + _SAME_MOMENT))
+    is_new = pair + 1j * times[tails] > np.r_[-np.inf, reached][:-1]
     starts = np.flatnonzero(is_new)
 
     doubts = records(len(starts), DOUBT)
@@ -50,7 +53,7 @@ def list_doubts(
     doubts.last_frame = np.maximum.reduceat(d.frame_idx[heads], starts)
     doubts.id, doubts.other_id = d.ids[heads[starts]], np.append(d.ids, -1)[rivals[starts]]
     doubts.confidence = np.minimum.reduceat(sureness[heads], starts)
-    tracks = np.stack([low, high])[:, order[starts]]
+    tracks = np.stack([low, high])[:, starts]
     doubts = doubts[~_is_settled(d.frame_idx, numbers, rows.given, doubts, tracks)]
     return doubts[np.argsort(doubts.first_frame, kind="stable")]
 
@@ -61,7 +64,6 @@ def _is_settled(frames: Ints, numbers: Ints, given: Ints, doubts: Records, track
     The names then prove the choice right. Of two doubts between them, both could still be wrong.
     """
     marks = np.flatnonzero(given != NO_NAME)
-    # Complex numbers sort by their real part, and then by the imaginary one.
     keys = np.sort(np.r_[-2, numbers[marks] + 1j * frames[marks], np.inf])
     after = np.searchsorted(keys, tracks + 0.5j * (doubts.first_frame + doubts.last_frame))
     is_between = (keys[after - 1].real == tracks) & (keys[after].real == tracks)
