@@ -31,7 +31,7 @@ class Case:
             BODY_FRACTION * np.hypot(*(truth.boxes[:, 2:] - truth.boxes[:, :2]).T), 1
         )
         radii = radii if truth.n_nodes > 1 else np.full(len(truth), POINT_RADIUS)
-        perfect = np.full(len(found), -1)
+        self.perfect = perfect = np.full(len(found), -1)
         for frame in range(len(frames)):
             true, own = (np.arange(*d.offsets[frame : frame + 2]) for d in (truth, found))
             gaps = np.linalg.norm(truth.points[true, None] - found.points[own], axis=-1)

@@ -17,6 +17,7 @@ from identity import identity
 from inference import inference
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
 from mot import alone, mot, scaling
+from offline import doubts, offline
 from pool import pool
 from scenes import saved
 
@@ -32,7 +33,19 @@ def startup(folder):
     row("The same, as the first run after installing", first, "", "")
 
 
-PARTS = (startup, classic, mot, scaling, alone, identity, pool, inference, evaluation)
+PARTS = (
+    startup,
+    classic,
+    mot,
+    scaling,
+    alone,
+    offline,
+    doubts,
+    identity,
+    pool,
+    inference,
+    evaluation,
+)
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in PARTS}

@@ -24,6 +24,7 @@ MOT_TRACKERS = {
 TRACKERS = {
     "classic": "earmark.tracking.classic.plan:ClassicPlan",
     **dict.fromkeys(MOT_TRACKERS, "earmark.tracking.mot.plan:MOTPlan"),
+    "offline": "earmark.tracking.offline.plan:OfflinePlan",
     "pool": "earmark.tracking.pool.plan:PoolPlan",
 }
 

@@ -14,6 +14,7 @@ from numpy.lib import recfunctions
 
 from earmark.arrays import Ints, Records, positions
 from earmark.io.slp import tables
+from earmark.io.slp.doubts import store_doubts
 from earmark.io.slp.opening import reporting_damage
 from earmark.project import MASK, POSE, Project
 from earmark.tracking.project import TrackedProject
@@ -54,6 +55,7 @@ def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> dict[str,
             tables.write_column(file, name, field, column)
         for name, table in changed.items():
             tables.write_table(file, name, table)
+        store_doubts(file, tracked, changed[_CARRIER_TABLES[tracked.carrier]]["track"])
         old = file["tracks_json"][()]
         listed = [
             tables.read_json(old[place]) if place < n_old else [0, name]
