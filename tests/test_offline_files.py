@@ -12,7 +12,9 @@ from test_offline import meetings
 
 import earmark
 from earmark.errors import InputError
+from earmark.io.scenes import save_poses
 from earmark.io.slp.doubts import TABLE, read_doubts
+from earmark.simulation.scene import Scenario, simulate
 
 
 def offline(source="in.slp", *flags):
@@ -70,3 +72,28 @@ def test_proofread_recordings_have_no_switch(data, here, name, flags):
     offline(data / f"labs/{name}.predictions.slp", *flags)
     scores = earmark.eval_tracking(data / f"labs/{name}.truth.slp", "out.slp")
     assert scores["mot"]["idsw"] == 0
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_an_identity_models_verdicts_tell_animals_apart_after_hiding(here, in_memory):
+    scene = simulate(Scenario(frames=900, animals=2, hiding=0.4, room=2.5, speed=0.1), 3)
+    rng, animals = np.random.default_rng(0), scene.identities
+    is_wrong = rng.random(len(animals)) < 0.1
+    verdicts = scene.detections.replace(tracks=animals ^ is_wrong, track_names=["dark", "pale"])
+    save_poses(here / "in.slp", scene, verdicts)
+
+    def agreement(**provenance):
+        project = load("in.slp")
+        project.provenance = provenance
+        for pose, wrong in zip((one for f in project for one in f), is_wrong, strict=True):
+            pose.tracking_score = rng.uniform(0.5, 0.8) if wrong else rng.uniform(0.7, 1)
+        save(project, "verdicts.slp")
+        options = {"tracker": "offline", "max_tracks": 2}
+        if in_memory:
+            save(earmark.apply_tracking(project, earmark.TrackerConfig(**options)), "out.slp")
+        else:
+            earmark.predict("verdicts.slp", output_path="out.slp", tracking=True, **options)
+        return max(np.mean(poses("out.slp").tracks == own) for own in (animals, 1 - animals))
+
+    assert agreement(model_type="BottomUpMultiClassLayer") > 0.95
+    assert agreement(model_type="BottomUpMultiClassLayer", tracking={"tracker": "sort"}) < 0.85

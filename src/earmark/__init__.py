@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from earmark.tracking.mot.strongsort import StrongSORTTracker as StrongSORTTracker
     from earmark.tracking.run import track_detections as track_detections
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "audit": "auditing.run",

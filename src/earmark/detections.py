@@ -27,6 +27,7 @@ class Detections:
         frames: every frame that was looked at, if some held nothing.
         is_user: (rows,) whether a person placed the detection.
         tracks: (rows,) the track it already has, or -1.
+        track_scores: (rows,) the confidence in that track, NaN where there is none.
         track_names: the names that `tracks` counts in.
         ids: (rows,) a number that stays with the row through `take`: its row in the source file.
         corrects: (rows,) the id of the prediction that a user instance was made from, or -1.
@@ -44,6 +45,7 @@ class Detections:
         frames: ArrayLike = (),
         is_user: ArrayLike = False,
         tracks: ArrayLike = NO_TRACK,
+        track_scores: ArrayLike = np.nan,
         track_names: Sequence[str] = (),
         ids: ArrayLike | None = None,
         corrects: ArrayLike = -1,
@@ -66,6 +68,7 @@ class Detections:
         self.point_scores: Floats = _column("point_scores", point_scores, np.float64, shape[:2])
         self.is_user: Bools = _column("is_user", is_user, np.bool_, rows)
         self.tracks: Ints = _column("tracks", tracks, np.int64, rows)
+        self.track_scores: Floats = _column("track_scores", track_scores, np.float64, rows)
         self.ids: Ints = _column("ids", np.arange(rows[0]) if ids is None else ids, np.int64, rows)
         self.corrects: Ints = _column("corrects", corrects, np.int64, rows)
         self.vectors: Singles | None = None
@@ -209,7 +212,7 @@ def joined(parts: Sequence[Detections]) -> Detections:
 
 _ROW_COLUMNS = (
     *("frame_idx", "points", "scores", "point_scores"),
-    *("is_user", "tracks", "ids", "corrects", "vectors"),
+    *("is_user", "tracks", "track_scores", "ids", "corrects", "vectors"),
 )
 
 

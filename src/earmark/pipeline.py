@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,7 +63,7 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
         record |= provenance.filter_record(job.filters)
         # A tracker may refuse a file without vectors or masks, but finding nothing is no fault.
         if plan and not (model_run and _is_empty(kept)):
-            started = datetime.now()
+            started, kept = datetime.now(), replace(kept, provenance=record)
             tracked = track_project(kept, plan, progress, _flows(kept, plan.config, files))
             record |= provenance.tracking_record(tracked, started)
         if files.writes_text:

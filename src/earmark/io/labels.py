@@ -40,6 +40,7 @@ def project_of(labels: sleap_io.Labels) -> Project:
                     [getattr(o, "from_predicted", None) for o in objects], ids[carrier]
                 ),
                 tracks=_found([one.track for one in objects], track_ids),
+                track_scores=np.array([one.tracking_score for one in objects], float),
                 track_names=names,
             )
         poses, masks = tables[POSE], tables[MASK]

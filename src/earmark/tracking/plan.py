@@ -70,6 +70,7 @@ class Plan(ABC):
     body_size: float | None = None  # if the user gave it
     max_tracks: int | None = None  # the most tracks that a video may end with
     reads_vectors = False
+    reads_classes = False  # an identity model's verdicts serve it as vectors
     follows_vectors = False  # unless told, it tracks the carrier that has more of them
 
     def __init__(self, config: "TrackerConfig") -> None:

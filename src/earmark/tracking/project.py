@@ -12,6 +12,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE, Project
 from earmark.tracking.carriers import track_masks
+from earmark.tracking.classes import has_classes, with_class_vectors
 from earmark.tracking.names import Assigned
 from earmark.tracking.plan import Contents, Flow, Plan, Task
 from earmark.tracking.result import Tracks
@@ -96,6 +97,8 @@ def track_project(
         )
         for video, flow in itertools.zip_longest(project.videos, flows):
             where, poses = f"{project.path}, video {video.source}", video.detections
+            if plan.reads_classes and has_classes(project.provenance):
+                poses = with_class_vectors(poses)
             given.append({c: names_to_keep(video.on(c), plan, assigned) for c in {POSE, carrier}})
             if carrier == MASK:
                 results.append(track_masks(video, given[-1], plan, overall))

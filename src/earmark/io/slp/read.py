@@ -78,7 +78,7 @@ def _read_poses(
         raise ValueError("its frames' lists of instances overlap")
     tracks = np.maximum(indices(table, "track", len(track_names), low=-MAX_INDEX), -1)
     links = indices(table, "from_predicted", MAX_INDEX, low=-MAX_INDEX)
-    corrects = np.full(len(table), -1)
+    corrects, is_scored = np.full(len(table), -1), "tracking_score" in table.dtype.names
     if (links >= 0).any():
         corrects[links >= 0] = positions(links[links >= 0], table["instance_id"].astype(np.int64))
 
@@ -97,6 +97,7 @@ def _read_poses(
             frames=frame_idx[chosen],
             is_user=instances["instance_type"] == tables.USER,
             tracks=tracks[rows],
+            track_scores=instances["tracking_score"] if is_scored else np.nan,
             track_names=track_names,
             ids=rows,
             corrects=corrects[rows],

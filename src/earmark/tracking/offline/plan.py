@@ -22,7 +22,7 @@ _MOSTLY, _HARDLY = 0.6, 0.05
 
 
 class OfflinePlan(Plan):
-    reads_vectors = True
+    reads_vectors = reads_classes = True
 
     def __init__(self, config: TrackerConfig) -> None:
         super().__init__(config)
