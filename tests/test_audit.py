@@ -124,3 +124,31 @@ def test_mlflow_gets_the_report(here, monkeypatch):
     assert run.data.metrics["switch_rate"] == pytest.approx(2 / 3)
     assert run.data.metrics["occlusion_recovery.events"] == 2
     assert [artifact.path for artifact in client.list_artifacts(run.info.run_id)] == ["audit.json"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (["1;;40;50;1,2;crossing;", "2;;40;50;1,2;crossing;"], "Pick one with --run"),
+        ([";;40;50;1,1;crossing;"], "names an animal twice"),
+        ([";;40;50;1;crossing;a.mp4", ";;40;50;1;crossing;b.mp4"], "has one video"),
+    ],
+)
+def test_a_sheet_that_could_mean_two_things_is_refused(tracked, rows, cause):
+    header = "run_id;run_name;frame_start;frame_end;fish_ids;error_type;video"
+    Path("sheet.csv").write_text("\n".join([header, *rows]))
+    with pytest.raises(earmark.EarmarkError, match=cause):
+        earmark.audit("tracked.slp", review="sheet.csv")
+
+
+def test_a_column_of_row_numbers_is_not_taken_for_the_animals(tracked):
+    Path("sheet.csv").write_text(
+        "id;frame_start;frame_end;fish_ids;error_type\n1;80;90;3;occlusion_recovery"
+    )
+    Path("plain.csv").write_text(
+        "frame_start;frame_end;fish_ids;error_type\n80;90;3;occlusion_recovery"
+    )
+    a, b = (
+        earmark.audit("tracked.slp", review=name)["by_type"] for name in ("sheet.csv", "plain.csv")
+    )
+    assert a == b

@@ -146,3 +146,8 @@ def test_what_it_cannot_do_is_refused(pair):
         track(pair.detections, merge_fix=False)
     with pytest.raises(InputError, match="needs re-identification vectors"):
         track(pair.detections, tracker="pool", max_tracks=2, swap_auditor=True)
+
+
+def test_fewer_animals_than_the_count_are_reported(caplog):
+    track(Detections(range(20), [[(t, 0)] for t in range(20)]), tracker="pool", max_tracks=3)
+    assert "Only 1 of the 3 animals" in caplog.text

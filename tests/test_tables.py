@@ -131,3 +131,24 @@ def test_retracking_loads_no_table_library(pair):
     code = "import earmark, sys; earmark.predict('in.slp', tracking=True); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyarrow", "pandas", "mlflow"} & set(loaded)
+
+
+def test_a_video_without_rows_leaves_the_csv_whole(here):
+    rows = [f"{name},{t},{t},5,{kind}" for name, kind in (("a", 1), ("b", 0)) for t in range(5)]
+    (here / "in.csv").write_text("\n".join(["video,frame,x,y,class", *rows]))
+    cli("track", "-i", "in.csv", "-o", "out.csv", "--classes", 0)
+    assert (here / "out.csv").read_bytes().count(b"\n") == 6
+    assert b"\0" not in (here / "out.csv").read_bytes()
+
+
+def test_a_quoted_heading_may_hold_the_separator(here):
+    (here / "in.csv").write_text('frame,"area (px, approx)",x,y,score\n0,99,3,4,0.5\n')
+    cli("track", "-i", "in.csv", "-o", "out.slp")
+    assert poses("out.slp").points.tolist() == [[[3, 4]]]
+
+
+def test_only_a_tidy_tables_occluded_rows_are_left_out(here):
+    (here / "in.csv").write_text("frame,id,x,y,occluded\n0,1,3,4,1\n")
+    assert "1 tracked" in cli("track", "-i", "in.csv", "-o", "out.slp")
+    (here / "in.csv").write_text("frame,fish_id,x,y,occluded\n0,1,3,4,WAHR\n")
+    assert "true or false" in cli("track", "-i", "in.csv", "-o", "out.slp", expect=1)

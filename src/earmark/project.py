@@ -42,6 +42,12 @@ class Project:
     provenance: dict[str, Any]
     is_text: bool = False  # MOTChallenge text: boxes, as two corners, of one unnamed video
 
+    @property
+    def tracked_carrier(self) -> str | None:
+        """What its latest tracking was of. Any tracks on the other carrier may be older."""
+        record = self.provenance.get("tracking")
+        return record.get("carrier") if isinstance(record, dict) else None
+
 
 def aligned_nodes(skeletons: list[list[str]]) -> tuple[list[str], list[list[int]]]:
     """The node names of all `skeletons`, and where each skeleton's nodes stand among them."""

@@ -31,6 +31,6 @@ def log_report(report: dict[str, Any], experiment: str, run_name: str) -> None:
             mlflow.log_params({name: report[name] for name in ("tracked", "review")})
             mlflow.log_metrics({n: v for n, v in figures.items() if isinstance(v, int | float)})
             mlflow.log_dict(report, "audit.json")
-    except (OSError, mlflow.exceptions.MlflowException) as error:
+    except Exception as error:  # each kind of store raises its own
         raise InputError(f"MLflow failed. Check MLFLOW_TRACKING_URI. It says: {error}") from error
     log.info("Logged to the MLflow experiment %s.", experiment)

@@ -18,13 +18,7 @@ _STRETCH_ROWS = 50_000  # about this many detections' coordinates are in memory 
 def tracked_carrier(project: Project) -> str:
     """The one that was last tracked, or else that with more tracked detections, or the poses."""
     poses, masks = (sum((v.on(c).tracks >= 0).sum() for v in project.videos) for c in (POSE, MASK))
-    return MASK if masks > poses and not (poses and _has_stale_masks(project)) else POSE
-
-
-def _has_stale_masks(project: Project) -> bool:
-    """Retracking the poses leaves an earlier run's tracks on the masks."""
-    record = project.provenance.get("tracking")
-    return isinstance(record, dict) and record.get("carrier") == POSE
+    return MASK if masks > poses and not (poses and project.tracked_carrier == POSE) else POSE
 
 
 class Rows:
@@ -52,7 +46,7 @@ class Rows:
             linked = linked[masks[linked] == NO_TRACK]
             masks[linked] = poses[video.mask_poses[linked]]
             return masks
-        if self._is_found and _has_stale_masks(self.project):
+        if self._is_found and self.project.tracked_carrier == POSE:  # its masks' tracks are older
             return poses
         linked = linked[(masks[linked] != NO_TRACK) & (poses[video.mask_poses[linked]] == NO_TRACK)]
         owners = video.mask_poses[linked]

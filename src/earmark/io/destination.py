@@ -11,7 +11,7 @@ from earmark.io.safe import check_writable, is_same_file
 from earmark.io.slp.opening import holds_more_than_predictions
 from earmark.project import Project
 
-_OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".tsv", ".xlsx")
+_OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".pq", ".tsv", ".xlsx")
 _WAY_OUT = "Name another file with -o, or add --overwrite."
 
 

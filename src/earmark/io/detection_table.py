@@ -22,6 +22,7 @@ def _both_axes(x: str, y: str, pattern: str) -> list[Column]:
     return [Column(name, (pattern.format(axis),), False) for name, axis in ((x, "x"), (y, "y"))]
 
 
+_VIDEO = Column("video", ("video(name|path|id)?",), False)
 _COLUMNS = [
     Column("frame", ("frame", "frame(number|num|no|idx|index|id)")),
     *_both_axes("x", "y", BOX + "(pos|position)?{0}"),
@@ -34,20 +35,25 @@ _COLUMNS = [
     Column("height", (f"{BOX}h(eight)?",), False),
     Column("confidence", ("conf(idence)?(score)?|score|likelihood|prob(ability)?",), False),
     Column("class", ("class(id)?|cls|category(id)?", "classname|label"), False),
-    Column("video", ("video(name|path|id)?",), False),
+    _VIDEO,
     Column("fish_id", ("fishid", "trackid|id"), False),
     Column("track", ("track(name)?",), False),
-    Column("occluded", ("(is)?occluded",), False),
+    Column("occluded", ("occluded",), False),
+    Column("tidy_id", ("fishid",), False),  # other programs' occluded rows are real detections
 ]
-_TRUE = ("true", "1", "1.0", "yes")
+_TRUE, _FALSE = ("true", "1", "1.0", "yes"), ("false", "0", "0.0", "no", "")
 
 
 def is_detection_table(path: Path) -> bool:
-    """Text is MOTChallenge's if it has no header, or one with all the columns of that format."""
+    """Text is MOTChallenge's if it has no header, or one with its columns and no video."""
     if not motchallenge.is_text_file(path):
         return is_parquet(path)
     header, theirs = text_header(path, _COLUMNS), motchallenge.COLUMNS
-    return header is not None and not all(c.places(header.cells) for c in theirs if c.required)
+    if header is None:
+        return False
+    return bool(_VIDEO.places(header.cells)) or not all(
+        c.places(header.cells) for c in theirs if c.required
+    )
 
 
 def read_detection_table(path: Path, classes: Collection[str] = ()) -> Project:
@@ -58,8 +64,10 @@ def read_detection_table(path: Path, classes: Collection[str] = ()) -> Project:
     frames, points = table.counts("frame"), _points(table)
     scores = table.numbers("confidence") if "confidence" in table.columns else np.ones(len(frames))
     is_kept = chosen_classes(table.texts("class"), classes, path)
-    if points.shape[1] == 1 and {"fish_id", "occluded"} <= table.columns.keys():  # a tidy table
-        is_kept &= np.array([text.lower() not in _TRUE for text in table.texts("occluded")], bool)
+    if points.shape[1] == 1 and {"tidy_id", "occluded"} <= table.columns.keys():
+        marks = [text.lower() for text in table.texts("occluded")]
+        table.require(np.isin(marks, _TRUE + _FALSE), "occluded", "true or false")
+        is_kept &= np.isin(marks, _FALSE)
     (tracks, names), (places, sources) = _tracks(table), _numbered(table.texts("video"))
     if sources:
         table.require(places != NO_TRACK, "video", "a name")
@@ -84,6 +92,8 @@ def chosen_classes(labels: Sequence[str], classes: Collection[str], path: Path) 
     if wanted and present and not wanted & present:
         raise InputError(f"{path} has none of --classes {','.join(classes)}. It has {listed}.")
     is_chosen = np.array([not wanted or label in wanted for label in plain], bool)
+    if present and (absent := wanted - present):
+        log.warning("%s has no class %s. It has %s.", path, ", ".join(sorted(absent)), listed)
     if wanted:
         log.info("Left out %d detections of other classes.", (~is_chosen).sum())
     return is_chosen
@@ -100,6 +110,8 @@ def _points(table: Table) -> Floats:
     point, centre, corner = pair("x", "y"), pair("cx", "cy"), pair("left", "top")
     size, far_corner = pair("width", "height"), pair("right", "bottom")
     if corner is not None and far_corner is not None:
+        if n_reversed := (far_corner < corner).any(axis=1).sum():
+            log.warning("%d boxes end before they start. Are x2 and y2 their sizes?", n_reversed)
         return np.stack([corner, far_corner], axis=1)
     if size is not None and corner is None and centre is not None:
         corner = centre - size / 2

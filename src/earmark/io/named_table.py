@@ -116,16 +116,21 @@ def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
 
 def _header(lines: Lines, columns: list[Column]) -> Header | None:
     for line in (line.removeprefix("#") for line in lines):  # NumPy marks its headers so
-        readings = [
-            Header([cell.strip(BLANK) for cell in line.split(mark.strip(" ") or None)], mark)
-            for mark in _SEPARATORS
-        ]
+        readings = [Header(_headings(line, mark), mark) for mark in _SEPARATORS]
         counts = [sum(bool(c.places(reading.cells)) for c in columns) for reading in readings]
         if max(counts) >= _HEADER_COLUMNS:
             return readings[counts.index(max(counts))]
         if any(is_data(reading.cells) for reading in readings):
             break
     return None
+
+
+def _headings(line: str, separator: str) -> list[str]:
+    """Split as the rows will be, or nothing if the quotes do not suit that separator."""
+    try:
+        return [cell.strip(BLANK) for row in _split([line], separator) for cell in row]
+    except csv.Error:
+        return []
 
 
 def _places(path: Path, header: list[str], columns: list[Column]) -> dict[str, int]:

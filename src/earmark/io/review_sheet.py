@@ -4,21 +4,23 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
 from earmark.errors import InputError, UsageError
 from earmark.evaluation.audit import ERROR_TYPES, Incident
 from earmark.evaluation.encounters import EVENT_TYPES, fish_ids
 from earmark.io.named_table import Table, read_table
 from earmark.io.number_table import Column
 from earmark.options import suggestion
-from earmark.project import Project
+from earmark.project import Project, Video
 
 _COLUMNS = [
     Column("run_id", ("runid",), False),
     Column("run_name", ("run(name)?",), False),
-    Column("frame_start", ("framestart|startframe|start",)),
-    Column("frame_end", ("frameend|endframe|end",)),
-    Column("fish_ids", ("(fish|animal|track)?ids?|fish|animals?|tracks?",)),
-    Column("error_type", ("(error)?type",)),
+    Column("frame_start", ("framestart|startframe", "start")),
+    Column("frame_end", ("frameend|endframe", "end")),
+    Column("fish_ids", ("(fish|animal|track)ids?", "fish|animals?|tracks?", "ids?")),
+    Column("error_type", ("errortype", "type")),
     Column("what_went_wrong", ("whatwentwrong|notes?|comments?",), False),
     Column("video", ("video",), False),
 ]
@@ -39,7 +41,12 @@ def read_review(path: Path, tracked: Project, run: str | None) -> list[Incident]
     sources = [video.source for video in tracked.videos]
     texts = {column.name: table.texts(column.name) for column in _COLUMNS}
     starts, ends = table.counts("frame_start").tolist(), table.counts("frame_end").tolist()
-    for row in _rows_of(table, run):
+    rows = _rows_of(table, run)
+    if len(sources) == 1 and len(named_videos := {texts["video"][n] for n in rows} - {""}) > 1:
+        listed = ", ".join(sorted(named_videos))
+        raise InputError(f"{path} reviews {listed}, but {tracked.path} has one video. Split it.")
+    present = {video.source: _animals_of(video, numbers) for video in tracked.videos}
+    for row in rows:
         typed = texts["error_type"][row]
         kind = re.sub(r"[\s_-]+", "_", typed.lower())
         if kind not in ERROR_TYPES:
@@ -53,19 +60,29 @@ def read_review(path: Path, tracked: Project, run: str | None) -> list[Incident]
         if not named and kind in EVENT_TYPES:
             raise table.error(row, f"names no animal, which a {kind} needs. Fill in fish_ids")
         video = _video(table, row, texts["video"][row], sources)
+        if strangers := set(named) - present[video]:
+            raise table.error(row, f"names the animal {min(strangers)}, which {video} lacks")
         window, note = (starts[row], ends[row]), texts["what_went_wrong"][row]
         incidents.append(Incident(table.rows[row], video, *window, named, kind, note))
     return incidents
 
 
+def _animals_of(video: Video, numbers: list[int]) -> set[int]:
+    tracks = np.union1d(video.detections.tracks, video.masks.tracks)
+    return {numbers[track] for track in tracks[tracks >= 0]}
+
+
 def _rows_of(table: Table, run: str | None) -> list[int]:
     ids, names = ([text.lower() for text in table.texts(key)] for key in ("run_id", "run_name"))
-    runs = sorted(set(names) - {""})
+    runs = max((sorted(set(column) - {""}) for column in (names, ids)), key=len)
     if run is None and len(runs) > 1:
         raise UsageError(f"{table.path} reviews the runs {', '.join(runs)}. Pick one with --run.")
-    rows = [
-        row for row, labels in enumerate(zip(ids, names, strict=True)) if run in (None, *labels)
-    ]
+    for row in range(len(ids)) if len(runs) > 1 else ():
+        if not ids[row] and not names[row]:
+            raise table.error(row, "names no run, and the sheet has several. Fill in run_name")
+    rows = [n for n, labels in enumerate(zip(ids, names, strict=True)) if run in (None, *labels)]
+    if rows and len(runs) == 1:  # its name may have been typed only once
+        return list(range(len(ids)))
     if run is not None and not rows:
         raise InputError(f"No row of {table.path} has the run_name or run_id {run}. Check --run.")
     return rows
@@ -79,6 +96,8 @@ def _animals(table: Table, row: int, cell: str, known: dict[str, int]) -> tuple[
         words += [part] if part in known else re.findall(r"[^\s.#]+", part.replace("fish", " "))
     if unknown := [word for word in words if word not in known]:
         raise table.error(row, f"names the animal {unknown[0]!r}, which is no fish_id or track")
+    if len(set(words)) < len(words):
+        raise table.error(row, f"names an animal twice in {cell!r}. Put & between the animals")
     return tuple(sorted({known[word] for word in words}))
 
 

@@ -45,7 +45,8 @@ def write_tidy(path: Path, kind: str, videos: Sequence[Timeline], is_closed: boo
             columns[key] = pyarrow.array(columns[key], mask=np.isnan(columns[key]))
         parts.append(pyarrow.table(columns))
     with path.open("wb") as file:
-        table = pyarrow.concat_tables(parts)
+        # pyarrow writes stray memory to a CSV file if the first chunk is empty.
+        table = pyarrow.concat_tables(parts).combine_chunks()
         if kind == "csv":
             file.write(f"{','.join(table.column_names)}\n".encode())
             pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))

@@ -28,11 +28,15 @@ class Timeline(NamedTuple):
 
 
 def stored_timelines(project: Project, fps: float | None) -> list[Timeline]:
-    """Of the poses, unless only the masks have tracks, or only masks exist."""
+    """Of the poses, unless the masks were tracked last, or only they have tracks or exist."""
 
-    def weight(carrier: str) -> tuple[bool, bool]:
+    def weight(carrier: str) -> tuple[bool, bool, bool]:
         tables = [video.on(carrier) for video in project.videos]
-        return any((d.tracks >= 0).any() for d in tables), any(map(len, tables))
+        return (
+            any((d.tracks >= 0).any() for d in tables),
+            project.tracked_carrier == carrier,
+            any(map(len, tables)),
+        )
 
     carrier = max((POSE, MASK), key=weight)
     return [_timeline(video, video.on(carrier), fps) for video in project.videos]

@@ -58,11 +58,11 @@ class PoolPlan(Plan):
         tracks, is_suspect = track_pool(d, steps - steps[:1], scores, rules, task.progress)
         record: dict[str, Any] = {"calibration": calibration.as_dict()}
         record["pool"] = dict(zip(RULES.names or (), rules[0].tolist(), strict=True))
-        if len(d) and (found := tracks.ids.max() + 1) < rules[0].size:
+        if len(d) and (found := tracks.ids.max() + 1) < rules[0].n_animals:
             log.warning(
                 "Only %d of the %d animals were seen on enough frames to be told from a "
                 "reflection. If there are more, lower --confirm_frames.",
-                *(found, rules[0].size),
+                *(found, rules[0].n_animals),
             )
         if self.config.swap_auditor:
             record["suspected_swaps"] = frames = d.frame_idx[is_suspect].tolist()
@@ -75,7 +75,7 @@ class PoolPlan(Plan):
         confirm = math.ceil((c.confirm_frames or _CONFIRM_FRAMES) / measured.frame_step)
         if c.confirm_frames is None:
             confirm = min(confirm, math.ceil(_CONFIRM_SHARE * n_filled))
-        rules.size, rules.confirm_steps = c.max_tracks, confirm
+        rules.n_animals, rules.confirm_steps = c.max_tracks, confirm
         rules.calibration_steps = math.ceil(c.calibration_frames / measured.frame_step)
         stride = measured.step_p99 or 0.0
         rules.max_distance = c.max_distance or max(_MAX_DISTANCE * body, _GATE_STRIDES * stride)

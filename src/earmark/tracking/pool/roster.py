@@ -74,7 +74,7 @@ def _ghost_of(state: State, track: Record) -> int:
 def _admit(state: State, track: Record) -> None:
     """Take a free place, or that of a member with fewer hits that is not yet locked in."""
     rules, now, weakest = state.rules[0], state.now[0], NONE
-    if now.n_members < rules.size:
+    if now.n_members < rules.n_animals:
         track.is_member, now.n_members = True, now.n_members + 1
         return
     fewest = track.hits if now.step < rules.calibration_steps else rules.confirm_steps

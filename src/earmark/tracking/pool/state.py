@@ -11,7 +11,7 @@ from earmark.geometry.matching import Matcher, new_matcher
 NONE = -1
 
 RULES = np.dtype(
-    [(name, "i8") for name in ("size", "calibration_steps", "confirm_steps")]
+    [(name, "i8") for name in ("n_animals", "calibration_steps", "confirm_steps")]
     + [(name, "f8") for name in ("max_distance", "contact_distance", "rest_speed")]
     + [(name, "f8") for name in ("direction_weight", "appearance_cost")]
     + [(name, "?") for name in ("merge_fix", "crossing_check", "swap_auditor")],
