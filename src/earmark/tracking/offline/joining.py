@@ -37,6 +37,7 @@ _REWARD_WITH_COUNT, _REWARD_WITHOUT = 6.0, 20.0
 # stand in for a hidden animal, as a reflection does. A chain that lasts is an animal, if faint.
 _GENTLE, _STEEP = 2, 8
 _LASTING = 400  # detections
+_CROWDED = 0.005  # of frames hold more than the count, in a video that has such stand-ins
 _LOBBY_COST = 8.0  # nats more for starting or ending, where no animal should
 _SLIGHTEST = 5.0  # the least worth of a track, or its inverse share of the worthiest one
 
@@ -67,7 +68,7 @@ def join(model: Model, chains: Chains, verdicts: Records, max_tracks: int | None
     starting, ending = ((rows.end_cost[r] + extra + usual / 2).clip(0) for r in (heads, tails))
     costs = starting[pairs.right] + ending[pairs.left] - pairs.gain
     starting[times[heads] == times[0]] = ending[times[tails] == times[-1]] = 0
-    worth = _worth(model, chains, bool(max_tracks))
+    worth = _worth(model, chains, max_tracks)
     reward = _REWARD_WITH_COUNT if max_tracks else _REWARD_WITHOUT
     rewards = reward * np.bincount(numbers, worth).astype(float)
     is_used, is_taken = _route(
@@ -103,11 +104,12 @@ def _cut(model: Model, chains: Chains, verdicts: Records) -> tuple[Chains, _Stre
     return firm, _Stretches(heads, tails, nexts, model.beliefs[tails], opens, closes)
 
 
-def _worth(model: Model, chains: Chains, is_closed: bool) -> Floats:
+def _worth(model: Model, chains: Chains, max_tracks: int | None) -> Floats:
     """Of each row, in confident detections."""
     numbers = chains.numbers()
     lasting = np.bincount(numbers)[numbers] / min(_LASTING, len(model.offsets) - 1)
-    power = np.interp(lasting, (0.25, 1), (_STEEP, _GENTLE)) if is_closed else _GENTLE
+    has_strays = max_tracks and (np.diff(model.offsets) > max_tracks).mean() >= _CROWDED
+    power = np.interp(lasting, (0.25, 1), (_STEEP, _GENTLE)) if has_strays else _GENTLE
     return np.where(model.rows.given == NO_NAME, model.rows.confidence**power, BINDING)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from earmark.arrays import Floats, Ints, Records, Singles, records
 from earmark.detections import Detections
 from earmark.geometry.poses import visible_nodes
-from earmark.tracking.calibration import Calibration, confidences, frame_steps
+from earmark.tracking.calibration import Calibration, confidences, steps
 from earmark.tracking.offline import company, habits, motion
 from earmark.tracking.offline.bodies import Bodies, bodies_of
 from earmark.tracking.offline.chains import Chains
@@ -33,6 +33,7 @@ _HIDDEN_COST = 0.3  # nats for each step behind another animal, if their number 
 _BRIEF = 4  # steps
 _ABSENCE_COSTS = ((4.0,), (1.0,))  # nats more for such a gap: in the open, and in contact
 
+_LEAST_SCORE = 1e-12  # so that scores of 0 throughout are all usual ones
 _USUAL_STAY = 800.0  # steps for which an animal is taken to stay in view
 _EDGE_MARGINS = (0.0, 0.2, 0.5, 1.5)  # body sizes from the edge of the picture
 _EDGE_COSTS = (-2.5, -1.5, 0.0, 0.5)  # nats more for starting or ending there
@@ -60,8 +61,12 @@ class Video(NamedTuple):
 def describe(d: Detections, given: Ints, max_tracks: int | None, calibration: Calibration) -> Video:
     """There must be a row, and each must have a visible node."""
     rows, scores = records(len(d), ROW), confidences(d, "auto")
-    rows.time, rows.given = frame_steps(d.frames)[d.frame_positions], given
-    usual = max(np.median(scores), 1e-6)
+    times = steps(
+        np.diff(d.frames, prepend=d.frames[:1]), "frames", calibration.frame_step
+    ).cumsum()
+    rows.time, rows.given = times[d.frame_positions], given
+    scores += _LEAST_SCORE
+    usual = np.median(scores if d.is_user.all() else scores[~d.is_user])
     wholeness = np.minimum(d.n_visible / (_FRAGMENT * np.median(d.n_visible)), 1)
     rows.confidence = (np.minimum(scores / usual, 1) * wholeness).clip(_LEAST_CONFIDENCE)
     frames = np.cumsum(np.diff(d.frame_idx, prepend=d.frame_idx[0]) > 0, dtype=np.int64)

@@ -25,12 +25,13 @@ def solve(video: Video, report: Callable[[float], None]) -> tuple[Chains, Record
     model = learn(video, chains)
     chains = _track(model, chains, video.max_tracks)
 
-    rules = Rules(is_closed=bool(video.max_tracks))
+    # Refilling would undo a swap that a name forces, and leave a leap at the named frame instead.
+    rules = Rules(is_closed=bool(video.max_tracks), refills=False)
     for stake in _STAKES:
         if _honours(chains, given):
             break
         _there_and_back(model, chains, rules._replace(stake=float(stake)))
-    last = rules._replace(refills=False, stake=BINDING * bool((given != NO_NAME).any()))
+    last = rules._replace(stake=BINDING * bool((given != NO_NAME).any()))
     return chains, sweep(model, chains, last, forwards=True)
 
 
