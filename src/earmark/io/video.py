@@ -21,6 +21,7 @@ _LONGEST_DAMAGE = 100_000  # frames in a row
 _ON_TIME = 0.25  # of a frame's duration
 _WORTH_SEEKING = 100  # frames ahead. A seek decodes from the key frame before its goal.
 _UNDECODED = (cv2.CAP_PROP_FORMAT, -1)
+_DEPENDENT_FRAMES = (ord("P"), ord("B"))  # the types that decode from other frames
 _NEARLY_LOSSLESS = 18  # x264's constant rate factor
 
 
@@ -41,6 +42,7 @@ class VideoFile:
         self.n_frames = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
         self.fps = capture.get(cv2.CAP_PROP_FPS)
         self._first_place = self._place(capture)
+        is_dependent = capture.get(cv2.CAP_PROP_FRAME_TYPE) in _DEPENDENT_FRAMES
         capture.release()
         if not readable:
             raise InputError(
@@ -49,21 +51,42 @@ class VideoFile:
         # sleap-io's test, so that a model sees the channels that it was trained on.
         self.is_grey = np.array_equal(first[..., 0], first[..., 2])
         self.size = first.shape[:2]
+        # Trimming without re-encoding keeps the frames back to a key frame, counted but hidden.
+        is_trimmed = is_dependent and abs(self._first_place) < _ON_TIME
+        self._n_hidden = max(self.n_frames - self._end(), 0) if is_trimmed else 0
+        self.n_frames -= self._n_hidden
+
+    def _end(self) -> int:
+        """The time at which the last frame ends, in frames."""
+        start, step, end = self.n_frames, _WORTH_SEEKING, 0
+        while start and not end:
+            capture, start, step = self._open(), max(start - step, 0), 2 * step
+            capture.set(cv2.CAP_PROP_POS_FRAMES, start)
+            while capture.grab():
+                end = round(self._place(capture)) + 1
+            capture.release()
+        return end or self.n_frames
 
     def _open(self, *settings: int) -> cv2.VideoCapture:
         return cv2.VideoCapture(str(self.path), cv2.CAP_FFMPEG, settings)
 
     @cached_property
-    def is_steady(self) -> bool:
-        """Whether the frames are as many as claimed and evenly timed, so that time numbers them."""
+    def _packet_times(self) -> Floats:
+        """Of the stored frames, in order, whether or not they decode."""
         capture, times = self._open(*_UNDECODED), array("d")
         while capture.grab():
             times.append(self._place(capture))
         capture.release()
+        return np.sort(times)
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether the frames are as many as claimed and evenly timed, so that time numbers them."""
+        times = self._packet_times
         return (
-            len(times) == self.n_frames
+            len(times) - self._n_hidden == self.n_frames
             and abs(self._first_place) < _ON_TIME
-            and bool((abs(np.sort(times) - np.arange(len(times))) < _ON_TIME).all())
+            and bool((abs(times - np.arange(len(times))) < _ON_TIME).all())
         )
 
     def pictures(self, wanted: Ints) -> Iterator[tuple[int, Pixels]]:
@@ -148,6 +171,13 @@ class VideoFile:
                 f"{self.path} is damaged: {self.n_frames - len(times)} frames are missing at an "
                 "unknown place, so poses would land on the wrong frames. Re-encode it with FFmpeg."
             )
+        has_lost = is_damaged or len(self._packet_times) - self._n_hidden > len(times)
+        if not has_lost and times[-1] > len(times) - 0.5:  # the count was a guess from the duration
+            log.warning(
+                "The clock of %s has gaps. Its %d frames are numbered in order, not by time.",
+                *(self.path.name, len(times)),
+            )
+            return np.arange(len(times))
         numbers = numbers if is_steady else np.arange(len(times))
         missing = np.flatnonzero(np.append(numbers != np.arange(len(numbers)), True))[0]
         log.warning(
