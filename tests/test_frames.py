@@ -1,16 +1,19 @@
 """Which frames the models see, and the forms in which the results come out."""
 
 import json
+import shutil
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import h5py
+import imageio_ffmpeg
 import numpy as np
 import pytest
 import sleap_io as sio
 from click.testing import CliRunner
-from films import BOTTOM_UP, EMBEDDING, errors, film, run
+from films import BOTTOM_UP, EMBEDDING, MASKS, errors, film, run
 from support import BYTETRACK, load, poses, retrack, save
 
 import earmark
@@ -121,9 +124,9 @@ def test_embedded_frames_in_and_out(project):
     )
 
 
-def numbered_video(times):
+def numbered_video(times, name="n.mp4"):
     """Frame n is of the grey level 4 * (n % 60), and is shown at `times[n]` milliseconds."""
-    with av.open("n.mp4", "w") as file:
+    with av.open(name, "w") as file:
         stream = file.add_stream("libx264", rate=25, width=32, height=32, options={"crf": "5"})
         stream.codec_context.time_base = stream.time_base = Fraction(1, 1000)
         for number, time in enumerate(times):
@@ -132,7 +135,7 @@ def numbered_video(times):
             frame.pts = time
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
-    return VideoFile(Path("n.mp4"))
+    return VideoFile(Path(name))
 
 
 @pytest.mark.parametrize("is_steady", [True, False])
@@ -216,3 +219,131 @@ def test_vectors_in_memory_still_lead_to_embedded_frames():
     assert found[3][0].identity_embedding.vector.shape == (16,)
     assert Path(found.video.filename).name == "in.pkg.slp"
     np.testing.assert_array_equal(found[3].image, sio.load_slp("v.slp")[3].image)
+
+
+ANALYSIS = ("--output_format", "analysis_h5")
+PAUSING = [40 * n for n in (*range(10), *range(10, 40, 3))]
+
+
+@pytest.fixture
+def package(project):
+    sio.load_slp(project).save("in.pkg.slp", embed="all", verbose=False)
+    return "in.pkg.slp"
+
+
+@pytest.mark.parametrize("embed", ["false", "true"])
+def test_an_embedded_video_that_is_skipped_still_leads_somewhere(package, embed):
+    run([BOTTOM_UP], "--only_suggested_frames", "--embed", embed, source=package)
+    found = sio.load_slp("out.slp")
+    np.testing.assert_array_equal(found[0].image, sio.load_video("w.mp4")[5])
+    if embed == "false":
+        np.testing.assert_array_equal(found.videos[0][0], sio.load_video("v.mp4")[0])
+
+
+@pytest.mark.parametrize(
+    ("more", "name"),
+    [
+        ((), "cams.00{}_v.predictions.slp"),
+        (("-m", EMBEDDING, "--save_embeddings", "slp"), "cams.slp.00{}_v.embeddings.slp"),
+    ],
+)
+def test_each_video_gets_its_own_output(more, name):
+    Path("other").mkdir()
+    videos = [sio.load_video(path) for path in ("v.mp4", shutil.copy("v.mp4", "other"))]
+    save(sio.Labels(videos=videos), "cams.slp")
+    for index in (0, 1):
+        run([BOTTOM_UP], *more, "--video_index", index, source="cams.slp", output=None)
+        assert load(name.format(index)).video.filename == videos[index].filename
+
+
+def test_an_uneven_video_is_not_embedded():
+    numbered_video(PAUSING)
+    assert "evenly" in run([BOTTOM_UP], "--embed", "true", source="n.mp4", expect=1)
+    assert not list(Path().glob("out.slp*"))
+    run([BOTTOM_UP], source="n.mp4", output="in.slp")
+    assert "evenly" in retrack("in.slp", "--embed", "true", expect=1)
+
+
+@pytest.mark.parametrize("name", ["n.mp4", "n.mkv"])
+def test_pauses_do_not_shift_frame_numbers(name):
+    numbered_video(PAUSING, name)
+    assert "unreadable" not in run([BOTTOM_UP], source=name)
+    assert poses("out.slp").frames.tolist() == list(range(20))
+
+
+def test_a_trimmed_video_has_only_the_frames_that_it_shows():
+    numbered_video([40 * n for n in range(200)])
+    trim = ["-loglevel", "error", "-ss", "0.4", "-i", "n.mp4", "-c", "copy", "cut.mp4"]
+    subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), *trim], check=True)
+    video = VideoFile(Path("cut.mp4"))
+    assert (video.n_frames, video.is_steady) == (190, True)
+    run([BOTTOM_UP], "--frames", "0,140,189", "--embed", "true", source="cut.mp4")
+    assert [round(frame.image.mean() / 4) for frame in sio.load_slp("out.slp")] == [10, 30, 19]
+
+
+def test_an_analysis_file_replaces_only_its_like(project):
+    for _ in range(2):
+        run([BOTTOM_UP], *ANALYSIS, source=project)
+    retrack(project, *ANALYSIS)  # these hold user instances
+    assert "out.v.analysis.h5 exists" in run([BOTTOM_UP], *ANALYSIS, source=project, expect=2)
+    assert "out.v.analysis.h5 exists" in retrack(project, *ANALYSIS, expect=2)
+    retrack(project, *ANALYSIS, "--overwrite")
+
+
+def test_an_analysis_file_never_replaces_the_video():
+    with h5py.File("out.analysis.h5", "w") as file:
+        file["box"] = sio.load_video("v.mp4")[:]
+    said = run([BOTTOM_UP], *ANALYSIS, "--overwrite", source="out.analysis.h5", expect=2)
+    assert "holds the input's video" in said
+
+
+def test_other_forms_of_a_later_embedded_video(package):
+    run([MASKS], "--video_index", 1, "--mask_output", "polygon", source=package)
+    assert [frame.frame_idx for frame in sio.load_slp("out.slp") if frame.rois] == [1, 2, 3, 5]
+    assert "out.analysis.h5" in run([BOTTOM_UP], "--video_index", 1, *ANALYSIS, source=package)
+
+
+def test_labels_that_sleap_io_cannot_load_end_in_a_short_error(project, monkeypatch):
+    monkeypatch.setattr(sio, "load_slp", lambda *_, **__: len(0))
+    assert "cannot load the labels" in retrack(project, *ANALYSIS, expect=1)
+
+
+def test_embedding_keeps_suggestions_and_unknown_groups(project):
+    with h5py.File(project, "a") as file:
+        file["lab/notes"] = [1, 2]
+    retrack(project, "--embed", "true")
+    np.testing.assert_array_equal(sio.load_slp("out.slp").videos[1][5], sio.load_video("w.mp4")[5])
+    with h5py.File("out.slp") as file:
+        assert file["lab/notes"][()].tolist() == [1, 2]
+
+
+def test_an_analysis_file_of_nothing_is_an_error():
+    said = run([BOTTOM_UP], *ANALYSIS, "--peak_threshold", 9, expect=1)
+    assert "no poses" in said
+    assert "Wrote" not in said
+
+
+def test_saved_parts_belong_to_the_model_that_was_loaded():
+    def stop(stage, done, total):
+        if done > total / 2:
+            raise KeyboardInterrupt
+
+    predictor = earmark.Predictor(shutil.copytree(BOTTOM_UP, "model"), batch_size=1)
+    Path("model/best.ckpt").touch()
+    with pytest.raises(KeyboardInterrupt):
+        predictor.predict_to_file("v.mp4", "out.slp", progress=stop)
+    assert "starts again" in run(["model"], "--batch_size", 1)
+    shutil.rmtree("model")
+    assert len(predictor.predict("v.mp4")) == 8
+
+
+def test_predicted_masks_count_as_predictions():
+    run([MASKS], "--frames", "2,4", output="masks.slp")
+    run([BOTTOM_UP], "--only_predicted_frames", source="masks.slp")
+    assert poses("out.slp").frames.tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(("frames", "warns"), [("1-3,5", False), ("1,4", True), ("1,400", True)])
+def test_frames_that_a_package_lacks_are_reported(package, frames, warns):
+    said = run([BOTTOM_UP], "--video_index", 1, "--frames", frames, source=package)
+    assert ("no pictures" in said) == warns

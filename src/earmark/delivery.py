@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from earmark.errors import UsageError
+from earmark.errors import InputError, UsageError
 from earmark.io import destination
-from earmark.io.safe import check_writable, replacing
+from earmark.io.safe import replacing
 from earmark.io.slp.amend import drop_empty_frames, store_vectors
+from earmark.io.slp.opening import is_labels_file
+from earmark.io.slp.read import read_slp
 from earmark.job import PredictJob
 from earmark.outputs import OutputConfig
 from earmark.project import POSE, Project
@@ -45,10 +47,40 @@ class Delivery:
             destination.check_text_destination(files.output, files.overwrite)
         elif "slp" in files.formats:
             destination.check_labels_destination(files.output, files.data_path, files.overwrite)
+        only_centroids = kind == "centroid" and c.centroid_output == "centroid"
+        if "analysis_h5" in files.formats and ("segmentation" in kind or only_centroids):
+            raise UsageError("An analysis file holds only poses. Use --output_format slp.")
+        self.embeds, self.analysis_paths = False, list[Path]()
+        if "analysis_h5" in files.formats or (
+            c.embed in ("true", "auto") and "slp" in files.formats
+        ):
+            self._plan_conversions()
+
+    def _plan_conversions(self) -> None:
+        """Settle and check what depends on the input's videos."""
+        from earmark.io import conversions  # it imports sleap-io
+
+        files, run = self.files, self.model_run
+        if run:
+            source, videos = run.input, [one.video for one in run.sources]
+            protected, shown = run.video_paths, run.paths_read
+        elif files.data_path.is_file() and is_labels_file(files.data_path):
+            source = read_slp(files.data_path, with_vectors=False, with_points=False)
+            videos = conversions.listed_videos(source.path)
+            protected = shown = destination.video_paths(source)
+        else:
+            source, videos, protected, shown = None, [], [], []
+        has_frames = _has_frames(source)
+        if "slp" in files.formats and (self.detector or not has_frames):
+            self.embeds = self.config.embed == "true" or (
+                self.config.embed == "auto" and has_frames
+            )
+        if self.embeds:
+            conversions.check_embeddable(shown)
         if "analysis_h5" in files.formats:
-            if "segmentation" in kind or (kind == "centroid" and c.centroid_output == "centroid"):
-                raise UsageError("An analysis file holds only poses. Use --output_format slp.")
-            check_writable(destination.analysis_path(files.output))
+            self.analysis_paths = conversions.analysis_paths(videos, files.output)
+            for path in self.analysis_paths:
+                conversions.check_analysis_destination(path, protected, files.overwrite)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -67,27 +99,28 @@ class Delivery:
             store_vectors(draft, POSE, np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
         if c.no_empty_frames:
             drop_empty_frames(draft)
-        source = self.model_run.input if self.model_run else project
-        has_frames = source is not None and any(video.filename == "." for video in source.videos)
-        if has_frames and not self.detector:
-            embeds = False
-            if c.embed == "false":
-                log.warning("--embed false has no effect: the output keeps all that the input has.")
-        else:
-            embeds = c.embed == "true" or (c.embed == "auto" and has_frames)
+        if c.embed == "false" and not self.detector and _has_frames(project):
+            log.warning("--embed false has no effect: the output keeps all that the input has.")
         changes = self._changes()
-        if not (embeds or changes or "analysis_h5" in files.formats):
+        if not (self.embeds or changes or self.analysis_paths):
             return
-        from earmark.io import conversions  # it imports sleap-io
+        from earmark.io import conversions
 
-        if embeds or changes:
-            conversions.rewrite(draft, changes, embeds and "slp" in files.formats)
-        if "analysis_h5" in files.formats:
-            written = conversions.write_analysis(draft, files.output)
-            if "slp" not in files.formats and written:
-                self.main_output = written.pop()
-            for path in written:
-                log.info("Wrote %s", path)
+        if self.embeds or changes:
+            conversions.rewrite(draft, changes, self.embeds)
+        if not self.analysis_paths:
+            return
+        written = conversions.write_analysis(draft, self.analysis_paths, files.output)
+        if "slp" not in files.formats:
+            if not written:
+                raise InputError(
+                    "There are no poses for an analysis file. Use --output_format slp."
+                )
+            self.main_output = written.pop()
+        elif not written:
+            log.warning("There are no poses, so no analysis file was written.")
+        for path in written:
+            log.info("Wrote %s", path)
 
     def _changes(self) -> list[Any]:
         """What to do to each of the output's frames, as sleap-io's objects."""
@@ -107,3 +140,7 @@ class Delivery:
         if any(head.get("class_output") == "identity" for head in folder.heads.values()):
             changes.append(partial(conversions.add_identities, names=folder.classes))
         return changes
+
+
+def _has_frames(project: Project | None) -> bool:
+    return project is not None and any(video.filename == "." for video in project.videos)

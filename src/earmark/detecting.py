@@ -3,7 +3,7 @@
 import dataclasses
 import shutil
 from datetime import datetime
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from earmark.inference.journal import Journal
 from earmark.inference.models.ensemble import Ensemble
 from earmark.inference.storing import with_vectors, write_found
 from earmark.inference.videos import run_videos
+from earmark.io.conversions import distinct_stems
 from earmark.io.destination import check_not_a_video, video_paths
 from earmark.io.slp.amend import store_vectors
 from earmark.io.slp.read import read_slp
@@ -95,16 +96,26 @@ class ModelRun:
             raise UsageError("MOTChallenge text holds one video. Choose it with --video_index.")
         if files.writes_text and self.carrier == MASK and not tracking:
             raise UsageError("Masks become MOTChallenge boxes only when tracked. Add -t.")
-        videos = [path for source in self.sources for path in source.paths]
-        check_not_a_video(files.output, videos + (video_paths(self.input) if self.input else []))
+        check_not_a_video(files.output, self.video_paths)
+
+    @property
+    def video_paths(self) -> list[Path]:
+        """All that no output may replace."""
+        paths = [path for source in self.sources for path in source.paths]
+        return paths + (video_paths(self.input) if self.input else [])
+
+    @property
+    def paths_read(self) -> list[Path]:
+        return [path for source in self.sources if len(source) for path in source.paths]
 
     def _default_output(self) -> Path:
-        path = self.job.files.data_path
-        if self.models.embedder:
-            return Path(f"{path}.{'tracked' if self.job.tracking else 'embeddings'}.slp")
+        path, video = self.job.files.data_path, ""
         if self.input and (index := self.job.selection.video_index) is not None:
-            video = PureWindowsPath(self.input.videos[index].source)  # it knows both slashes
-            return path.with_name(f"{path.stem}.{video.stem}.predictions.slp")
+            video = "." + distinct_stems([one.source for one in self.input.videos])[index]
+        if self.models.embedder:
+            return Path(f"{path}{video}.{'tracked' if self.job.tracking else 'embeddings'}.slp")
+        if video:
+            return path.with_name(f"{path.stem}{video}.predictions.slp")
         return self.job.files.output
 
     def _tracks_by_vectors(self) -> bool:
@@ -125,9 +136,8 @@ class ModelRun:
     def fill(self, draft: Path, progress: Progress) -> tuple[Project, dict[str, Any]]:
         """Run the models, and write `draft`. Returns its contents, and the record of the run."""
         job, models = self.job, self.models
-        files = [job.files.data_path, *models.files]
-        files += [path for source in self.sources if len(source) for path in source.paths]
-        settings = (__version__, models.config.changed(), job.selection)
+        files = [job.files.data_path, *self.paths_read]
+        settings = (__version__, models.stamps, models.config.changed(), job.selection)
         self.journal = Journal(job.files.output, files, settings, sum(map(len, self.sources)))
         outcomes = run_videos(models, self.sources, self.journal, progress)
         record = provenance.inference_record(models, outcomes, self.started)

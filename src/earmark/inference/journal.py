@@ -21,6 +21,11 @@ log = logging.getLogger(__name__)
 _PART_SHARE, _PART_SECONDS = 0.04, 30.0
 
 
+def stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """What tells these files, as they are now, from other versions of them."""
+    return [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in files]
+
+
 class Journal:
     """A folder beside the output, of numbered parts whose names begin with the run's signature."""
 
@@ -28,8 +33,7 @@ class Journal:
         """Parts from a run with other `files` or `settings` go unused. `total` is in frames."""
         self.folder = output.with_name(f"{output.name}.partial")
         self.part_frames = total * _PART_SHARE
-        stamps = [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in files]
-        self.signature = hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
+        self.signature = hashlib.sha256(repr((stamps(files), settings)).encode()).hexdigest()[:16]
         if self._files() and not any(self.folder.glob(f"{self.signature}-*")):
             log.info("The video, the models or the options have changed, so the run starts again.")
 

@@ -1,29 +1,82 @@
 """The forms of output that go through sleap-io's objects, and so are slow for a long video."""
 
 import logging
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
+import h5py
 import shapely
 import sleap_io
+from sleap_io.io.slp import read_videos
+from sleap_io.io.video_reading import MediaVideo
 
 from earmark.errors import InputError
-from earmark.io.destination import analysis_path
+from earmark.io.destination import analysis_path, check_free, check_not_a_video
 from earmark.io.safe import replacing
+from earmark.io.slp.opening import reporting_damage
+from earmark.io.video import VideoFile
 
 log = logging.getLogger(__name__)
+
+_REPLACEABLE = "earmark_predictions_only"  # an attribute of an analysis file
+_SLEAP_IO_FAULTS = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+
+
+def listed_videos(path: Path) -> list[sleap_io.Video]:
+    """A labels file's videos, unopened."""
+    with reporting_damage(path):
+        return list(read_videos(str(path), open_backend=False))
+
+
+@contextmanager
+def _loaded(path: Path, needs_pictures: bool = False) -> Iterator[sleap_io.Labels]:
+    # sleap-io finds the video that a frame names by number, as in "video7/video", only if open.
+    opens = needs_pictures or any(v.backend_metadata.get("dataset") for v in listed_videos(path))
+    try:
+        labels = sleap_io.load_slp(str(path), open_videos=opens)
+    except _SLEAP_IO_FAULTS as error:
+        raise InputError(
+            f"This form of output needs sleap-io, which cannot load the labels ({error}). "
+            "Write a plain .slp file."
+        ) from error
+    try:
+        yield labels
+    finally:
+        for video in labels.videos:
+            if video.backend is not None:
+                video.close()
+
+
+def check_embeddable(videos: Iterable[Path]) -> None:
+    """sleap-io finds a picture by its time, which in an uneven video leads to another frame's."""
+    for path in dict.fromkeys(videos):
+        is_stream = path.suffix[1:].lower() in MediaVideo.EXTS and os.path.isfile(path)  # noqa: PTH113
+        if is_stream and not VideoFile(path).is_steady:
+            raise InputError(
+                f"The frames of {path} are not evenly timed, so --embed would store the wrong "
+                "pictures. Leave it out, or re-encode the video at a constant frame rate."
+            )
 
 
 def rewrite(path: Path, changes: Sequence[Callable[[sleap_io.Labels], None]], embeds: bool) -> None:
     """Apply `changes` to a labels file. If it `embeds`, it takes in its frames' pictures."""
-    labels = sleap_io.load_slp(str(path), open_videos=embeds)
-    for change in changes:
-        change(labels)
-    frames = [(frame.video, frame.frame_idx) for frame in labels] if embeds else False
-    with replacing(path) as draft:
+    with replacing(path) as draft, _loaded(path, embeds) as labels:
+        for change in changes:
+            change(labels)
+        shown = [*labels, *labels.suggestions] if embeds else []
+        frames = [(one.video, one.frame_idx) for one in shown]
+        check_embeddable(map(Path, {v.filename for v, _ in frames if isinstance(v.filename, str)}))
         try:
             sleap_io.save_slp(
-                labels, str(draft), frames, False, verbose=False, save_embedding_vectors=True
+                labels,
+                str(draft),
+                frames or False,
+                restore_original_videos=False,
+                verbose=False,
+                preserve_unknown=True,
+                save_embedding_vectors=True,
             )
         except (FileNotFoundError, IndexError) as error:
             raise InputError(f"--embed could not read the video ({error}). Check it.") from error
@@ -59,22 +112,47 @@ def add_identities(labels: sleap_io.Labels, names: Sequence[str]) -> None:
             pose.identity, pose.identity_score = identities[pose.track.name], pose.tracking_score
 
 
-def write_analysis(path: Path, output: Path) -> list[Path]:
-    """Write an analysis file beside `output` for each video in `path` that has poses."""
-    labels, written = sleap_io.load_slp(str(path), open_videos=False), []
-    filled = {frame.video for frame in labels if frame.instances}
-    stems = [PureWindowsPath(str((v.source_video or v).filename)).stem for v in labels.videos]
-    if len(set(stems)) < len(stems):
-        stems = [f"{index:03}_{stem}" for index, stem in enumerate(stems)]
-    if not labels.tracks and any(len(frame.instances) > 1 for frame in labels):
-        log.warning("Without tracks, an analysis file's rows are not individuals. Add -t.")
-    for video, stem in zip(labels.videos, stems, strict=True):
-        if video in filled:
-            written.append(analysis_path(output, stem if len(stems) > 1 else ""))
-            with replacing(written[-1]) as draft:
+def distinct_stems(videos: Sequence[str]) -> list[str]:
+    """For each video's path, a part of a file name that no other video has."""
+    stems = [PureWindowsPath(video).stem for video in videos]  # it knows both kinds of slash
+    if len({stem.casefold() for stem in stems}) == len(stems):
+        return stems
+    return [f"{index:03}_{stem}" for index, stem in enumerate(stems)]
+
+
+def analysis_paths(videos: Sequence[sleap_io.Video], output: Path) -> list[Path]:
+    """One for each video. With none given, the input is text or a table, which has one."""
+    stems = distinct_stems([str((v.source_video or v).filename) for v in videos])
+    return [analysis_path(output, stem) for stem in (stems if len(stems) > 1 else [""])]
+
+
+def check_analysis_destination(path: Path, videos: Iterable[Path], overwrite: bool) -> None:
+    """Without `overwrite`, only what earmark wrote from predictions alone may be replaced."""
+    check_not_a_video(path, videos)
+    try:
+        with h5py.File(path, "r") as file:
+            overwrite |= bool(file.attrs.get(_REPLACEABLE))
+    except OSError:
+        pass  # there is no such file, or it is of another kind
+    check_free(path, overwrite)
+
+
+def write_analysis(path: Path, targets: Sequence[Path], output: Path) -> list[Path]:
+    """Write each video in `path` that has poses to its own of `targets`. Returns those written."""
+    written = []
+    with _loaded(path) as labels:
+        filled = {frame.video for frame in labels if frame.instances}
+        by_user = {frame.video for frame in labels if frame.has_user_instances}
+        if not labels.tracks and any(len(frame.instances) > 1 for frame in labels):
+            log.warning("Without tracks, an analysis file's rows are not individuals. Add -t.")
+        for video, target in zip(labels.videos, targets, strict=True):
+            if video not in filled:
+                continue
+            with replacing(target) as draft:
                 sleap_io.save_analysis_h5(labels, str(draft), video=video, labels_path=str(output))
-    if not written:
-        log.warning("There are no poses, so no analysis file was written.")
+                with h5py.File(draft, "r+") as file:
+                    file.attrs[_REPLACEABLE] = int(video not in by_user)
+            written.append(target)
     return written
 
 

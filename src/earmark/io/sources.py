@@ -51,8 +51,11 @@ class Source:
 
     def frames(self) -> Ints:
         """The wanted ones, or all that the video claims."""
-        if self.wanted is not None:
-            return self.wanted
+        return self._held() if self.wanted is None else self.wanted
+
+    def _held(self) -> Ints:
+        if self.file and not self.file.is_steady:
+            self.file.count()
         embedded = getattr(self.video.backend, "frame_map", None)
         return np.array(sorted(embedded), np.int64) if embedded else np.arange(self.n_frames)
 
@@ -104,11 +107,15 @@ class Source:
         """Keep only the frames that `--frames` names."""
         if not (ranges := selection.ranges()):
             return
-        if self.file and not self.file.is_steady:
-            self.file.count()
-        if (last := max(last for _, last in ranges)) >= self.n_frames and self.file:
-            name, end = self.paths[0].name, self.n_frames - 1
-            log.warning("--frames goes up to %d, but %s ends at frame %d.", last, name, end)
+        held, name = self._held(), self.paths[0].name
+        if getattr(self.video.backend, "frame_map", None):
+            if any(np.ptp(held.searchsorted([a, b + 1])) <= b - a for a, b in ranges):
+                whose = f"{name} ({self.video.backend.dataset})"
+                log.warning("--frames names frames that %s has no pictures of.", whose)
+        elif (last := max(last for _, last in ranges)) >= len(held):
+            log.warning(
+                "--frames goes up to %d, but %s ends at frame %d.", last, name, len(held) - 1
+            )
         frames = self.frames()
         is_named = np.zeros(len(frames), bool)
         for first, last in ranges:
@@ -154,7 +161,12 @@ def labels_sources(
     looks_beyond = index is not None or selection.frames or selection.only_suggested_frames
     sources = []
     for place in range(len(videos)) if index is None else [index]:
-        source, d = Source(videos[place]), project.videos[place].detections
+        source, own = Source(videos[place]), project.videos[place]
+        if own.filename == ".":  # in an output, that would mean the output itself
+            holder = project.path.absolute().as_posix()
+            source.video.filename = source.video.backend_metadata["filename"] = holder
+        d = own.detections
+        predicted = np.union1d(*(table.frame_idx[~table.is_user] for table in (d, own.masks)))
         by_user = d.frame_idx[d.is_user]
         suggested = [one.frame_idx for one in suggestions if one.video is source.video]
         limits = [
@@ -162,7 +174,7 @@ def labels_sources(
             for applies, frames in (
                 (selection.only_labeled_frames, by_user),
                 (selection.only_suggested_frames, np.setdiff1d(suggested, by_user)),
-                (selection.only_predicted_frames, d.frame_idx[~d.is_user]),
+                (selection.only_predicted_frames, predicted),
                 (not looks_beyond, d.frames),
             )
             if applies

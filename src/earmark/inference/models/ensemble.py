@@ -16,6 +16,7 @@ from earmark.inference.config import OVERRIDES, InferenceConfig
 from earmark.inference.device import choose_device
 from earmark.inference.folder import ModelFolder, Section, read_folder
 from earmark.inference.found import Found
+from earmark.inference.journal import stamps
 from earmark.inference.models.base import Detector
 from earmark.inference.models.bottomup import BottomUp, BottomUpIdentity
 from earmark.inference.models.embedding import Embedder
@@ -58,6 +59,7 @@ class Ensemble:
             raise UsageError("--centroid_only needs a centroid model. Add one with -m.")
         self.detector = self._detector(kinds) if kinds else None
         self.embedder = Embedder(self._stage(embedding)) if embedding else None
+        self.stamps = stamps(self._files())  # of what was loaded, whatever becomes of the files
         read = (*OVERRIDES, *self.detector.reads) if self.detector else ()
         for name in config.changed():
             if name not in read:
@@ -94,8 +96,7 @@ class Ensemble:
         parts = (getattr(self.detector, "finder", None), self.detector, self.embedder)
         return [part.stage for part in parts if part]
 
-    @property
-    def files(self) -> list[Path]:
+    def _files(self) -> list[Path]:
         """All that the results depend on."""
         own = [path for s in self.stages for path in (s.folder.config, s.folder.weights)]
         others = (self.config.backbone_ckpt_path, self.config.head_ckpt_path)
