@@ -5,6 +5,7 @@ import os
 import h5py
 
 from earmark.io.scenes import save_poses
+from earmark.io.slp.tables import MASK_OWNER
 from earmark.simulation.scene import Scenario, simulate
 
 DATA = os.environ.get("EARMARK_DATA")
@@ -21,6 +22,8 @@ def saved(folder, frames, animals, **more):
     scene, path = recording(frames, animals, **more), folder / "in.slp"
     save_poses(path, scene, scene.detections)
     with h5py.File(path, "r+") as file:
+        if "masks" in file and "embeddings" in file:  # the vectors then belong to the masks
+            file["embeddings/owner_type"][:] = MASK_OWNER
         for name in ("embeddings/vectors", "mask_rle"):
             if name in file:
                 file.create_dataset(name, data=file.pop(name)[()], compression=1)
