@@ -1,0 +1,1 @@
+"""Proofreading: the doubtful moments of a tracked file, a page to answer them on, and the fix."""
