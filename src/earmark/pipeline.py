@@ -69,7 +69,13 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
         if files.writes_text:
             motchallenge.write_motchallenge(draft, files.output, kept, tracked)
         elif not files.writes_only_tables:
-            _store(draft, project, tracked, filtered, record | provenance.source_record(files))
+            _store(
+                draft,
+                project,
+                tracked,
+                filtered,
+                record | provenance.source_record(files.data_path),
+            )
             if job.retracks_a_part:
                 drop_other_frames(draft, job.selection)
             delivery.finish(draft, project)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark import __version__
-from earmark.job import PredictFiles
 from earmark.project import Project
 from earmark.tracking.filters.config import FilterConfig
 from earmark.tracking.project import TrackedProject
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
     from earmark.inference.videos import Outcome
 
 
-def source_record(files: PredictFiles) -> dict[str, Any]:
-    return {"earmark_version": __version__, "source_file": str(files.data_path.absolute())}
+def source_record(source: Path) -> dict[str, Any]:
+    return {"earmark_version": __version__, "source_file": str(source.absolute())}
 
 
 def lineage_record(project: Project) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from earmark.cli.audit import audit
 from earmark.cli.flags import TableCommand
 from earmark.cli.gui import JsonProgress, json_errors
 from earmark.cli.reports import run_report
+from earmark.cli.review import fix, review
 from earmark.cli.scores import ranking_report, score_report
 from earmark.cli.terminal import log_level, messages, progress_bars
 from earmark.errors import EarmarkError
@@ -81,7 +82,8 @@ def compare(options: dict[str, Any]) -> None:
     click.echo(ranking_report(ranking, job.files))
 
 
-main.add_command(audit)
+for command in (review, fix, audit):
+    main.add_command(command)
 
 
 @main.command("demo")

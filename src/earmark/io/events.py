@@ -15,7 +15,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_events(path: Path, events: Mapping[str, Iterable[Event]]) -> None:
     """`events` are by the name of their prediction."""
-    _write(
+    write_csv(
         path,
         _HEADERS["--events"],
         ((*one, name) for name, listed in events.items() for one in listed),
@@ -24,10 +24,10 @@ def write_events(path: Path, events: Mapping[str, Iterable[Event]]) -> None:
 
 def write_event_log(path: Path, encounters: Iterable[Encounter]) -> None:
     rows = ((*e[:2], ",".join(map(str, e.fish_ids)), *e[3:]) for e in encounters)
-    _write(path, _HEADERS["--event_log"], rows)
+    write_csv(path, _HEADERS["--event_log"], rows)
 
 
-def _write(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(header)
@@ -35,9 +35,13 @@ def _write(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) 
 
 
 def is_events_file(path: Path, flag: str = "--events") -> bool:
-    """Whether `path` has this table's columns, and no others that a person may have filled in."""
+    return has_header(path, _HEADERS[flag])
+
+
+def has_header(path: Path, header: Sequence[str]) -> bool:
+    """Whether `path` has these columns, and no others that a person may have filled in."""
     with path.open("rb") as file:
-        return file.readline(1000).strip() == ",".join(_HEADERS[flag]).encode()
+        return file.readline(1000).strip() == ",".join(header).encode()
 
 
 def inert(cell: object) -> object:

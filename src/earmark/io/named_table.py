@@ -34,6 +34,10 @@ class Table(NamedTuple):
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"Row {self.rows[row]:,} of {self.path} {problem}.")
 
+    def only(self, rows: Sequence[int]) -> "Table":
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        return Table(self.path, dict(columns), [self.rows[row] for row in rows], self.separator)
+
     def texts(self, name: str) -> list[str]:
         """Empty where there is no value, or no such column."""
         cells = self.columns.get(name, [None] * len(self.rows))

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from earmark.errors import InputError, UsageError
 from earmark.evaluation.audit import ERROR_TYPES, Incident
 from earmark.evaluation.encounters import EVENT_TYPES, fish_ids
+from earmark.io.answer_sheet import video_named
 from earmark.io.named_table import Table, read_table
 from earmark.io.number_table import Column
 from earmark.options import suggestion
@@ -105,8 +106,6 @@ def _video(table: Table, row: int, cell: str, sources: Sequence[str]) -> str:
     """By its path or its file's name."""
     if len(sources) == 1:
         return sources[0]
-    paths = {source: PureWindowsPath(source.lower()) for source in sources}
-    found = [s for s, path in paths.items() if cell.lower() in (s.lower(), path.name, path.stem)]
-    if len(found) != 1:
+    if (found := video_named(cell, sources)) is None:
         raise table.error(row, f"needs a video column that names one of {', '.join(sources)}")
-    return found[0]
+    return sources[found]

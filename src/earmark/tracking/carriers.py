@@ -8,8 +8,7 @@ from earmark.arrays import Ints, positions
 from earmark.detections import NO_TRACK
 from earmark.geometry.matching import best_matching
 from earmark.geometry.neighbours import overlaps
-from earmark.progress import Progress
-from earmark.project import MASK, POSE, Video
+from earmark.project import Video
 from earmark.tracking.corrections import replaced_predictions
 from earmark.tracking.names import NO_NAME
 from earmark.tracking.plan import Plan, Task
@@ -21,11 +20,9 @@ log = logging.getLogger(__name__)
 _SAME_ANIMAL = 0.3  # the IoU of a pose's box and its mask's, at least
 
 
-def track_masks(
-    video: Video, names: dict[str, Ints], plan: Plan, progress: Progress
-) -> TrackedVideo:
+def track_masks(video: Video, task: Task, pose_names: Ints, plan: Plan) -> TrackedVideo:
     """A name that a person gave to a pose stays on it, and counts as given to its mask."""
-    poses, masks, pose_names, given = video.detections, video.masks, names[POSE], names[MASK].copy()
+    poses, masks, given = video.detections, video.masks, task.given.copy()
     check_names_fit(np.append(pose_names, given), masks, plan)
     mask_of, replaces = _own_masks(video), replaced_predictions(poses, plan.body_size)
     users, originals = np.flatnonzero(replaces >= 0), replaces[replaces >= 0]
@@ -44,7 +41,7 @@ def track_masks(
     lends = np.flatnonzero(is_named)[~np.isin(held, slots(masks.frame_positions, given))]
     lends = lends[np.append(given, 0)[mask_of[lends]] == NO_NAME]
     given[mask_of[lends]] = pose_names[lends]
-    result = track_video(Task(masks, given, progress), plan)
+    result = track_video(task._replace(given=given), plan)
 
     ids, scores = np.append(result.ids, NO_TRACK)[mask_of], np.append(result.scores, 0.0)[mask_of]
     # No other pose may share a frame's track with a named one, or hide that a person named it.

@@ -11,7 +11,7 @@ from earmark.jit import kernel
 from earmark.tracking.calibration import calibrate
 
 # Two poses are of one animal if their nodes lie, on average, within this share of a body size.
-_SAME_ANIMAL = 0.25
+SAME_ANIMAL = 0.25
 
 
 def replaced_predictions(detections: Detections, body_size: float | None) -> Ints:
@@ -48,7 +48,7 @@ def replaced_predictions(detections: Detections, body_size: float | None) -> Int
 
 def _close_pairs(users: Detections, others: Detections, body: float) -> tuple[Ints, Ints, Floats]:
     """Rows of each, and their closeness: 1 if they coincide, 0 if they are two animals."""
-    reach = np.full(len(users), _SAME_ANIMAL * body)
+    reach = np.full(len(users), SAME_ANIMAL * body)
     rows, columns = near_pairs(users.offsets, users.boxes, reach, others.offsets, others.boxes)
     distances = np.empty(len(rows))
     _measure(users.points, others.points, rows, columns, distances)

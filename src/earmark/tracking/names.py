@@ -61,6 +61,13 @@ def given_names(detections: Detections, assigned: Assigned) -> Ints:
     return np.where(is_given, d.tracks, NO_NAME)
 
 
+def chosen_names(detections: Detections, assigned: Assigned) -> Ints:
+    """The `given_names`, less the numbered ones, which another program's tracker may have given."""
+    is_chosen = [not _NUMBERED.fullmatch(name) for name in detections.track_names]
+    given = given_names(detections, assigned)
+    return np.where(np.append(is_chosen, False).astype(bool)[given], given, NO_NAME)
+
+
 def listed(tracks: Ints, detections: Detections) -> str:
     """The first few of their names, for a message."""
     names = dict(enumerate(detections.track_names))

@@ -12,6 +12,7 @@ from earmark.project import MASK, POSE
 from earmark.tracking.result import Tracks
 
 if TYPE_CHECKING:
+    from earmark.tracking.answers import Answered
     from earmark.tracking.config import TrackerConfig
 
 
@@ -32,6 +33,7 @@ class Task(NamedTuple):
     given: Ints  # for each row, the name that a person gave it, or -1
     progress: Progress
     flow: Flow | None = None
+    answers: "Sequence[Answered]" = ()  # to doubts. They are applied after the tracker has run.
 
 
 class Answer(NamedTuple):

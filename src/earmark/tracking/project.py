@@ -2,15 +2,17 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints
+from earmark.arrays import Floats, Ints, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE, Project
+from earmark.tracking.answers import Answered, stored_answers
 from earmark.tracking.carriers import track_masks
 from earmark.tracking.classes import has_classes, with_class_vectors
 from earmark.tracking.names import Assigned
@@ -31,9 +33,9 @@ class Change(NamedTuple):
     given: Ints
 
 
-class TrackedProject(NamedTuple):
+@dataclass(frozen=True)
+class NewTracks:
     project: Project
-    plan: Plan
     carrier: str
     videos: list[TrackedVideo]
     given: list[dict[str, Ints]]  # for each video and carrier, the names that a person gave
@@ -81,6 +83,24 @@ class TrackedProject(NamedTuple):
         return kept + list(itertools.islice(fresh, len(used) - len(kept)))
 
 
+@dataclass(frozen=True)
+class TrackedProject(NewTracks):
+    plan: Plan
+
+
+def assigned_tracks(project: Project) -> Assigned:
+    return project.provenance.get(_ASSIGNED) or {}
+
+
+def answers_by_video(project: Project) -> list[list[Answered]]:
+    try:
+        answers = stored_answers(project.provenance)
+    except InputError as error:
+        raise InputError(f"{project.path}: {error}") from error
+    by_video = groups(np.array([answer.video for answer in answers], int), len(project.videos))
+    return [[answers[index] for index in own] for own in by_video]
+
+
 def track_project(
     project: Project, plan: Plan, progress: Progress = silent, flows: Iterable[Flow] = ()
 ) -> TrackedProject:
@@ -90,21 +110,24 @@ def track_project(
     def overall(stage: str, done: int, _: int) -> None:
         progress(stage, before + done, total)
 
-    where, given, assigned = str(project.path), [], project.provenance.get(_ASSIGNED)
+    where, given, assigned = str(project.path), [], assigned_tracks(project)
+    answers = [] if plan.config.overwrite_user_tracks else answers_by_video(project)
     try:
         carrier = plan.carrier(
             Contents.of([table for v in project.videos for table in (v.detections, v.masks)])
         )
-        for video, flow in itertools.zip_longest(project.videos, flows):
+        for video, flow, own in itertools.zip_longest(project.videos, flows, answers):
             where, poses = f"{project.path}, video {video.source}", video.detections
             if plan.reads_classes and has_classes(project.provenance):
                 poses = with_class_vectors(poses)
             given.append({c: names_to_keep(video.on(c), plan, assigned) for c in {POSE, carrier}})
+            task = Task(poses, given[-1][carrier], overall, flow, own or ())
             if carrier == MASK:
-                results.append(track_masks(video, given[-1], plan, overall))
+                task = task._replace(detections=video.masks, flow=None)
+                results.append(track_masks(video, task, given[-1][POSE], plan))
             else:
-                results.append(track_video(Task(poses, given[-1][POSE], overall, flow), plan))
+                results.append(track_video(task, plan))
             before += len(poses.frames)
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
-    return TrackedProject(project, plan, carrier, results, given)
+    return TrackedProject(project, carrier, results, given, plan)

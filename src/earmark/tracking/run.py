@@ -8,6 +8,7 @@ from earmark.arrays import Bools, Floats, Ints, Records
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.progress import Progress, silent
+from earmark.tracking.answers import Marks
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.corrections import replaced_predictions
 from earmark.tracking.mot.params import MOTParams
@@ -75,8 +76,9 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
 
     task = task._replace(detections=offered, given=given[~is_replaced])
     n_named = check_names_fit(given, d, plan)
-    answer = plan.track(task)
-    tracks, names = _named(offered.frame_idx, answer, task.given)
+    answer, marks = plan.track(task), Marks(offered, task.answers)
+    answer = answer._replace(tracks=marks.honoured(answer.tracks))
+    tracks, names = with_names(offered.frame_idx, answer, task.given)
     if plan.max_tracks and len(names) > plan.max_tracks:
         from earmark.tracking.linking.run import cap_tracks
 
@@ -85,6 +87,10 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
         )
         tracks = cap_tracks(offered, tracks, task.given != NO_NAME, n_named, params)
         names = names[: plan.max_tracks]
+    marks.warn_of_broken(tracks.ids)
+    if answer.doubts is not None:
+        doubts = marks.unanswered(answer.doubts, offered.ids, tracks.ids)
+        answer = answer._replace(doubts=doubts, record=answer.record | {"doubts": len(doubts)})
 
     ids, scores, is_removed = np.full(len(d), NO_TRACK), np.zeros(len(d)), np.zeros(len(d), bool)
     ids[~is_replaced], scores[~is_replaced] = tracks
@@ -99,7 +105,7 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
 
-def _named(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
+def with_names(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
     """The tracks after the `given` names have spread, and each one's name. Named ones go first."""
     tracks = answer.tracks
     if (given == NO_NAME).all():

@@ -10,15 +10,18 @@ import numpy as np
 
 from earmark.arrays import Ints, Records
 from earmark.errors import InputError
-from earmark.io.slp.opening import opened
-from earmark.tracking.project import TrackedProject
+from earmark.io.slp import tables
+from earmark.io.slp.opening import opened, reporting_damage
+from earmark.tracking.project import NewTracks
 
 TABLE = "earmark_doubts"
 VERSION = 1  # raised only if a column changes its meaning. Readers ignore columns that are new.
+_SUGGESTION_BYTES = 200
 
 STORED = np.dtype(
     [
         ("video", "<u4"),
+        ("frame", "<u8"),
         ("first_frame", "<u8"),
         ("last_frame", "<u8"),
         ("track", "<i4"),
@@ -28,14 +31,14 @@ STORED = np.dtype(
 )
 
 
-def store_doubts(file: h5py.File, tracked: TrackedProject, tracks: Ints) -> None:
+def store_doubts(file: h5py.File, tracked: NewTracks, tracks: Ints) -> None:
     """Replace the file's table. `tracks` is the new track column of the poses or masks tracked."""
     file.pop(TABLE, None)
     parts, tracks = [], np.append(tracks, -1)
     for index, result in enumerate(tracked.videos):
         if result.doubts is not None:
             part = np.empty(len(result.doubts), STORED)
-            for name in ("first_frame", "last_frame", "confidence"):
+            for name in ("frame", "first_frame", "last_frame", "confidence"):
                 part[name] = result.doubts[name]
             part["track"], part["other_track"] = (
                 tracks[result.doubts[n]] for n in ("id", "other_id")
@@ -53,4 +56,21 @@ def read_doubts(path: Path) -> Records | None:
             return None
         if file[TABLE].attrs["version"] > VERSION:
             raise InputError(f"The doubts in {path} need a newer earmark. Upgrade it.")
-        return file[TABLE].fields(STORED.names)[()]
+        rows = file[TABLE].fields(STORED.names)[()].astype(STORED)
+        for name in ("frame", "first_frame", "last_frame"):
+            tables.indices(rows, name, tables.MAX_INDEX)
+        return rows
+
+
+def add_suggestions(path: Path, source: Path, frames: list[tuple[int, int]]) -> None:
+    """Put frames, each a video's place and an index, on SLEAP's list in a copy of `source`."""
+    with reporting_damage(source), tables.edit(path, _SUGGESTION_BYTES * len(frames)) as file:
+        listed = [tables.read_json(row) for row in file.get("suggestions_json", ())]
+        known = {(int(row["video"]), row["frame_idx"]) for row in listed}
+        group = 1 + max((row.get("group") or 0 for row in listed), default=-1)
+        listed += [
+            {"video": str(video), "frame_idx": frame, "group": group}
+            for video, frame in dict.fromkeys(frames)
+            if (video, frame) not in known
+        ]
+        tables.write_json_rows(file, "suggestions_json", listed)

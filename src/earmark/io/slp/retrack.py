@@ -17,14 +17,14 @@ from earmark.io.slp import tables
 from earmark.io.slp.doubts import store_doubts
 from earmark.io.slp.opening import reporting_damage
 from earmark.project import MASK, POSE, Project
-from earmark.tracking.project import TrackedProject
+from earmark.tracking.project import NewTracks
 
 _CARRIER_TABLES = {POSE: "instances", MASK: "masks"}
 _TRACK_PARTICIPANT = 1  # an event's subject or target is a track
 _MAX_ATTRIBUTE_BYTES = 64_000  # HDF5's limit, less a margin
 
 
-def store_tracks(path: Path, tracked: TrackedProject, doomed: Ints) -> dict[str, Any]:
+def store_tracks(path: Path, tracked: NewTracks, doomed: Ints) -> dict[str, Any]:
     """Write the new tracks into `path`, a copy of the project that was tracked.
 
     An old track stays in the list while a person's name, a mask, a region or an event uses it.

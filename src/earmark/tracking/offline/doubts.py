@@ -3,15 +3,15 @@
 import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints, Records, records
-from earmark.detections import Detections
 from earmark.tracking.names import NO_NAME
 from earmark.tracking.offline.chains import Chains
+from earmark.tracking.offline.learning import Video
 from earmark.tracking.offline.sweep import PATIENCE
 
 # A join or an encounter: its frames, the `Detections.ids` of a detection on the doubtful track and
 # of one on the track that it may be confused with (or -1), and the confidence that it is right.
 DOUBT = np.dtype(
-    [(name, "i8") for name in ("first_frame", "last_frame", "id", "other_id")]
+    [(name, "i8") for name in ("frame", "first_frame", "last_frame", "id", "other_id")]
     + [("confidence", "f8")]
 )
 
@@ -29,13 +29,13 @@ def confidence(rows: Records, chains: Chains, verdicts: Records) -> Floats:
     return 0.5 + np.tanh(margins / (2 * _TEMPERATURE)) / 2
 
 
-def list_doubts(
-    d: Detections, rows: Records, chains: Chains, sureness: Floats, rivals: Ints
-) -> Records:
-    """One DOUBT for each moment, in order of time, from each row's `confidence` and rival."""
-    times, numbers = rows.time, np.append(chains.numbers(), -1)
-    # A rival on the same track leaves no identity in doubt.
-    heads = np.flatnonzero(chains.is_kept & (sureness < _SURE) & (numbers[rivals] != numbers[:-1]))
+def list_doubts(video: Video, chains: Chains, sureness: Floats, verdicts: Records) -> Records:
+    """One DOUBT for each moment, in order of time, from each row's `confidence` and verdict."""
+    d, rows = video.detections, video.rows
+    times, numbers, rivals = rows.time, np.append(chains.numbers(), -1), verdicts.rival
+    # No identity is in doubt if the rival is on the same track, or if no newcomer can be one.
+    has_rival = (numbers[rivals] != numbers[:-1]) & ((rivals >= 0) | (not video.max_tracks))
+    heads = np.flatnonzero(chains.is_kept & (sureness < _SURE) & has_rival)
     rivals = rivals[heads]
     tails = np.where(chains.before[heads] >= 0, chains.before[heads], heads)
 
@@ -51,8 +51,10 @@ def list_doubts(
     doubts = records(len(starts), DOUBT)
     doubts.first_frame = d.frame_idx[tails[starts]]
     doubts.last_frame = np.maximum.reduceat(d.frame_idx[heads], starts)
-    doubts.id, doubts.other_id = d.ids[heads[starts]], np.append(d.ids, -1)[rivals[starts]]
-    doubts.confidence = np.minimum.reduceat(sureness[heads], starts)
+    weakest = np.lexsort((sureness[heads], is_new.cumsum()))[starts]
+    doubts.id, doubts.other_id = d.ids[heads[weakest]], np.append(d.ids, -1)[rivals[weakest]]
+    doubts.frame = d.frame_idx[verdicts.cut[heads[weakest]]]
+    doubts.confidence = sureness[heads[weakest]]
     tracks = np.stack([low, high])[:, starts]
     doubts = doubts[~_is_settled(d.frame_idx, numbers, rows.given, doubts, tracks)]
     return doubts[np.argsort(doubts.first_frame, kind="stable")]

@@ -47,8 +47,8 @@ class OfflinePlan(Plan):
             ids = tracks.ids[is_seen] = chains.numbers()
             sureness = confidence(video.rows, chains, verdicts)
             tracks.scores[is_seen] = np.where(chains.before >= 0, sureness, chains.is_kept)
-            doubts = list_doubts(d, video.rows, chains, sureness, verdicts.rival)
-            count = None if self.max_tracks else _plain_count(video.frames[ids != NO_TRACK])
+            doubts = list_doubts(video, chains, sureness, verdicts)
+            count = None if self.max_tracks else plain_count(video.frames[ids != NO_TRACK])
         if count and tracks.ids.max() >= count:
             log.info(
                 "Most frames show %d animals, but there are %d tracks. If no others ever come, "
@@ -56,11 +56,11 @@ class OfflinePlan(Plan):
                 *(count, tracks.ids.max() + 1, count),
             )
         task.progress("Tracking", n_frames, n_frames)
-        record = {"calibration": calibration.as_dict(), "doubts": len(doubts), "plain_count": count}
+        record = {"calibration": calibration.as_dict(), "plain_count": count}
         return Answer(tracks, record, doubts=doubts)
 
 
-def _plain_count(frames: Ints) -> int | None:
+def plain_count(frames: Ints) -> int | None:
     """The number of animals, if the `frames` of the tracked rows leave no doubt of it."""
     counts = np.bincount(frames, minlength=1)
     usual = int(np.bincount(counts).argmax())

@@ -30,9 +30,9 @@ PATIENCE = 12  # steps for which a track's end waits for a head. Longer gaps are
 BINDING = 1e4  # a stake on names that outweighs any evidence
 _UNBREAKABLE = 1e7  # and the gain of a link that outweighs even that
 
-# About the link into a row: its score, its lead over the best other way to join the tracks, and
-# a row of the other track in that alternative, or -1.
-_VERDICT = np.dtype([("score", "f8"), ("margin", "f8"), ("rival", "i8")])
+# About the link into a row: its score, and its lead over the best other way to join the tracks. Of
+# that alternative: a row of the other track, or -1, and a row of the frame where they would part.
+_VERDICT = np.dtype([("score", "f8"), ("margin", "f8"), ("rival", "i8"), ("cut", "i8")])
 
 
 class Rules(NamedTuple):
@@ -60,7 +60,7 @@ def sweep(model: Model, chains: Chains, rules: Rules, forwards: bool) -> Records
     if rules.is_closed or rules.stake:  # then tracks that have ended stay on the desk
         most += int((is_kept & (before < 0)).sum() + (model.rows.given != NO_NAME).sum())
     verdicts = records(len(before), _VERDICT)
-    verdicts.margin, verdicts.rival = math.inf, -1
+    verdicts.margin, verdicts.rival, verdicts.cut = math.inf, -1, np.arange(len(before))
     matcher = new_matcher().with_room(most * (2 * MOST_OFFERS + 1), most, most)
     desk = _Desk(*np.zeros((3, most), np.int64), matcher, verdicts)  # type: ignore[call-arg]
     _sweep(model, chains if forwards else Chains(after, before, is_kept), rules, desk, forwards)
@@ -77,7 +77,7 @@ def _sweep(model: Model, chains: Chains, rules: Rules, desk: _Desk, forwards: bo
         n_pairs = _list_pairs(model, chains, rules, desk, n_tails, n_heads)
         solve(desk.matcher, n_pairs, n_tails)
         _link(chains, desk, n_tails, n_heads)
-        _weigh(chains, desk, n_pairs)
+        _weigh(chains, desk, n_pairs, first)
         if rules.refills:
             refill(model, chains, desk.matcher, desk.verdicts, tails, n_tails, first, stop)
 
@@ -161,7 +161,7 @@ def _link(chains: Chains, desk: _Desk, n_tails: int, n_heads: int) -> None:
 
 
 @helper
-def _weigh(chains: Chains, desk: _Desk, n_pairs: int) -> None:
+def _weigh(chains: Chains, desk: _Desk, n_pairs: int, cut: int) -> None:
     """Lower the margins to what it would cost to break each chosen pair, or to take each other."""
     pairs, lefts = desk.matcher.pairs, desk.matcher.lefts
     for index in range(n_pairs):
@@ -177,5 +177,5 @@ def _weigh(chains: Chains, desk: _Desk, n_pairs: int) -> None:
                         loss -= pairs[back].similarity
         for head, rival in ((chains.after[tail], theirs), (theirs, tail)):
             if head >= 0 and loss < desk.verdicts[head].margin:
-                desk.verdicts[head].margin = loss
+                desk.verdicts[head].margin, desk.verdicts[head].cut = loss, cut
                 desk.verdicts[head].rival = -1 if own == index else rival

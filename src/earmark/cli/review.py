@@ -1,0 +1,39 @@
+"""The `review` and `fix` commands, and what they print."""
+
+from typing import Any
+
+import click
+
+from earmark.cli.flags import TableCommand
+from earmark.cli.reports import counted
+from earmark.cli.terminal import progress_bars
+from earmark.review.job import FixOptions, ReviewOptions
+
+
+@click.argument("tracked")
+@click.command("review", cls=TableCommand, tables=(ReviewOptions,))
+def review(options: dict[str, Any]) -> None:
+    """List the TRACKED file's doubtful moments, and make a page to answer them on."""
+    from earmark.review import run
+
+    with progress_bars() as progress:
+        done = run.review(options.pop("tracked"), progress=progress, **options)
+    click.echo(
+        f"{counted(len(done.doubts), 'doubt')}, of which about {done.expected_swaps:.1f} should "
+        f"be swaps. {counted(done.clips, 'clip')}.\nWrote {done.table}\n"
+        f"Open {done.page} in a browser."
+    )
+
+
+@click.argument("answers")
+@click.argument("tracked")
+@click.command("fix", cls=TableCommand, tables=(FixOptions,))
+def fix(options: dict[str, Any]) -> None:
+    """Apply the ANSWERS of a review to the TRACKED file."""
+    from earmark.review import fixing
+
+    done = fixing.fix(options.pop("tracked"), options.pop("answers"), **options)
+    click.echo(
+        f"{done.swapped:,} swapped, {done.kept:,} kept, {done.unsure:,} unsure.\n"
+        f"Wrote {done.output_path}"
+    )
