@@ -1,13 +1,13 @@
-"""Where a file's tracks and the whole-video tracker's disagree for longer than a moment."""
+"""The doubts of any tracker's tracks, by a second opinion from the whole-video tracker."""
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Ints, groups
-from earmark.detections import NO_TRACK, Detections
+from earmark.arrays import Ints, Records, groups, positions
+from earmark.detections import NO_TRACK
+from earmark.review.moments import Moment, Scene
 from earmark.tracking.relinking import Courses
 from earmark.tracking.result import Tracks
 
@@ -15,65 +15,90 @@ _LASTING = 8  # rows. A shorter disagreement is a flicker, which no swap would m
 _MOST_TRUST = 0.9  # in the second opinion, when it is sure and the file says otherwise
 
 
-class Moment(NamedTuple):
-    """A doubt within one video. The fields are those of `findings.Doubt`."""
-
-    frame: int
-    first_frame: int
-    last_frame: int
-    tracks: tuple[int, ...]
-    confidence: float
-
-
-def second_opinion(d: Detections, other: Tracks, its_doubts: list[Moment]) -> list[Moment]:
-    """The disputes between `d`'s tracks and the `other` ones, and the doubts that they leave."""
-    moments: list[Moment] = []
-    by_pair: dict[frozenset[int], list[Moment]] = {}
-    # Two animals that change tracks are one incident, and the other tracker may doubt it too.
-    for moment in (*sorted(_disputes(d, other)), *its_doubts):
-        known = by_pair.setdefault(frozenset(moment.tracks), [])
-        if not any(
-            k.first_frame < moment.last_frame and moment.first_frame < k.last_frame for k in known
-        ):
-            known.append(moment)
-            moments.append(moment)
-    return moments
+def second_opinion(scene: Scene, other: Tracks, its_doubts: Records) -> Iterator[Moment]:
+    """Where the `other` tracks differ for longer than a moment, or are unsure."""
+    # Only the rows that both have tracked can tell anything.
+    ids = np.where(scene.tracks == NO_TRACK, NO_TRACK, other.ids)
+    theirs = Courses(scene.d.frame_idx, ids)
+    found = (*_differences(scene, theirs, other), *_translated(scene, theirs, other, its_doubts))
+    for m in _incidents(list(filter(None, map(scene.widened, found)))):
+        if _is_disputed(scene, ids, m):
+            yield m._replace(confidence=1 - float(np.clip(m.confidence, 0.5, _MOST_TRUST)))
+        elif m.confidence <= its_doubts.confidence.max(initial=0):
+            yield m
 
 
-def _disputes(d: Detections, other: Tracks) -> Iterator[Moment]:
-    frames, tracks = d.frame_idx, d.tracks
-    courses, theirs = Courses(frames, tracks), Courses(frames, other.ids)
+def _differences(scene: Scene, theirs: Courses, other: Tracks) -> Iterator[Moment]:
+    """Each with the other tracker's confidence in its own version."""
+    frames, tracks = scene.d.frame_idx, scene.tracks
 
     def moment(tail: int, head: int, frame: int, sureness: float) -> Moment:
-        pair = tuple(dict.fromkeys((int(tracks[tail]), int(tracks[head]))))
-        window = int(frames[tail]), int(frames[head])
-        return Moment(int(frame), *window, pair, 1 - np.clip(sureness, 0.5, _MOST_TRUST))
+        pair = tuple(dict.fromkeys(tracks[[tail, head]].tolist()))
+        return Moment(int(frame), frames[tail], frames[head], pair, sureness)
 
-    stays = [_lasting_runs(rows[tracks[rows] != NO_TRACK], tracks) for rows in theirs.rows]
-    for rows, runs in zip(theirs.rows, stays, strict=True):  # an animal changes its track
-        for tail, head in ((early[-1], late[0]) for early, late in pairwise(runs)):
-            if tracks[tail] != tracks[head]:
-                between = rows[slice(*np.searchsorted(rows, (tail, head), "right"))]
-                frame = _cut(frames, tracks, courses, tail, head)
-                yield moment(tail, head, frame, other.scores[between].min())
+    ends = []
+    for rows in theirs.rows:
+        edges = np.r_[0, np.flatnonzero(np.diff(tracks[rows])) + 1, len(rows)]
+        runs = [edges[i : i + 2] for i in np.flatnonzero(np.diff(edges) >= _LASTING)]
+        ends += [(rows[r[0]], rows[r[1] - 1], r is runs[0], r is runs[-1]) for r in runs]
+        for (_, stop), (start, _) in pairwise(runs):
+            tail, head = rows[stop - 1], rows[start]
+            if tracks[tail] != tracks[head]:  # an animal changes its track
+                sureness = other.scores[rows[stop : start + 1]].min()
+                yield moment(tail, head, _cut(scene, tail, head), sureness)
 
-    ends = sorted(
-        (run[0], run[-1], run is runs[0], run is runs[-1]) for runs in stays for run in runs
-    )
-    for own in groups(tracks[[run[0] for run in ends]], len(courses.rows)):
+    ends.sort()
+    for own in groups(tracks[[run[0] for run in ends]], len(scene.courses.rows)):
         for (_, tail, _, leaves), (head, _, arrives, _) in pairwise(ends[index] for index in own):
             if leaves and arrives and frames[tail] < frames[head]:  # a newcomer inherits a track
                 yield moment(tail, head, frames[head], 0.5)
 
 
-def _lasting_runs(rows: Ints, tracks: Ints) -> list[Ints]:
-    edges = np.r_[0, np.flatnonzero(np.diff(tracks[rows])) + 1, len(rows)]
-    return [rows[edges[i] : edges[i + 1]] for i in np.flatnonzero(np.diff(edges) >= _LASTING)]
-
-
-def _cut(frames: Ints, tracks: Ints, courses: Courses, tail: int, head: int) -> int:
+def _cut(scene: Scene, tail: int, head: int) -> int:
     """The frame at which a swap makes the head follow the tail itself, if there is one."""
-    onward = courses.split(tracks[tail], frames[tail] + 1)[1][:1]
-    latest = frames[[head, *onward]].min()
-    is_free = (frames[courses.split(tracks[head], frames[head])[0][-1:]] < latest).all()
+    frames, tracks, split = scene.d.frame_idx, scene.tracks, scene.courses.split
+    latest = frames[[head, *split(tracks[tail], frames[tail] + 1)[1][:1]]].min()
+    is_free = (frames[split(tracks[head], frames[head])[0][-1:]] < latest).all()
     return latest if is_free else frames[head]
+
+
+def _translated(scene: Scene, theirs: Courses, other: Tracks, doubts: Records) -> Iterator[Moment]:
+    """The other tracker's doubts, as doubts about the tracks that those animals are on."""
+    rows = positions(np.c_[doubts.id, doubts.other_id], scene.d.ids)
+    for doubt, pair in zip(doubts, np.append(other.ids, NO_TRACK)[rows].tolist(), strict=True):
+        animals = [animal for animal in pair if animal != NO_TRACK]
+        near = [theirs.split(animal, doubt.first_frame + 1)[0][-1:] for animal in animals]
+        near += [theirs.split(animal, doubt.last_frame)[1][:1] for animal in animals]
+        tracks = tuple(dict.fromkeys(int(scene.tracks[row]) for own in near for row in own))
+        if len(tracks) >= len(animals):
+            window = doubt.first_frame, doubt.last_frame
+            yield Moment(int(doubt.frame), *window, tracks[: len(animals)], doubt.confidence)
+
+
+def _incidents(moments: list[Moment]) -> list[Moment]:
+    """One for each run of moments between which their tracks are never clear of each other."""
+    merged: list[Moment] = []
+    for m in sorted(moments, key=lambda m: (sorted(m.tracks), m.first_frame)):
+        last = merged[-1] if merged else None
+        if last and {*last.tracks} == {*m.tracks} and m.first_frame < last.last_frame:
+            merged[-1] = min(last, m, key=lambda m: m.confidence)._replace(
+                first_frame=last.first_frame, last_frame=max(last.last_frame, m.last_frame)
+            )
+        else:
+            merged.append(m)
+    return merged
+
+
+def _is_disputed(scene: Scene, ids: Ints, m: Moment) -> bool:
+    """Whether the tracks `ids` have the swap, going by the two ends of the moment."""
+
+    def animal(rows: Ints) -> int:
+        known = ids[rows[:_LASTING]]
+        values, counts = np.unique(known[known != NO_TRACK], return_counts=True)
+        return values[counts.argmax()] if len(values) else NO_TRACK
+
+    pasts = [animal(scene.courses.split(t, m.first_frame + 1)[0][::-1]) for t in m.tracks]
+    futures = [animal(scene.courses.split(t, m.last_frame)[1]) for t in m.tracks]
+    if len(m.tracks) == 1:
+        return pasts != futures and NO_TRACK not in pasts + futures
+    return any(a == b != NO_TRACK for a, b in zip(pasts, futures[::-1], strict=True))

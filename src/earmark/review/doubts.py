@@ -1,24 +1,24 @@
 """Finding the doubts of a file, whichever tracker made it."""
 
 import hashlib
+from collections.abc import Iterator
 
 import numpy as np
 
-from earmark.arrays import Ints, Records, groups, positions
+from earmark.arrays import Records, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.io.answer_sheet import doubt_cells, video_labels
 from earmark.io.timeline import Timeline
 from earmark.progress import Progress
 from earmark.project import Project
-from earmark.review.disputes import Moment, second_opinion
+from earmark.review.disputes import second_opinion
 from earmark.review.findings import Doubt, Review
-from earmark.tracking.calibration import frame_steps
+from earmark.review.moments import Moment, Scene
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.names import chosen_names
 from earmark.tracking.offline.plan import plain_count
 from earmark.tracking.plan import Task
 from earmark.tracking.project import answers_by_video, assigned_tracks
-from earmark.tracking.relinking import Courses
 from earmark.tracking.result import Tracks
 from earmark.tracking.run import track_video
 
@@ -33,16 +33,16 @@ def find(
     """Without `stored` doubts, the whole-video tracker is asked for a second opinion."""
     found, answers = [], answers_by_video(project)
     for video, (_, d, _) in enumerate(timelines):
-        if stored is not None:
-            own = stored[stored["video"] == video]
-            moments = _moments(own, np.column_stack([own["track"], own["other_track"]]))
-        elif (d.tracks != NO_TRACK).any():
+        if (d.tracks == NO_TRACK).all():
+            continue
+        scene = Scene(d, d.tracks)
+        if stored is None:
             given = chosen_names(d, assigned_tracks(project))
             task = Task(d, given, progress, answers=answers[video])
-            moments = _retracked(task, max_tracks or _count(project, d))
+            moments = _retracked(scene, task, max_tracks or _count(project, d))
         else:
-            moments = []
-        found += [(video, *described) for described in _described(d, moments)]
+            moments = filter(None, map(scene.widened, _moments(stored[stored["video"] == video])))
+        found += [(video, moment, scene.reason(moment)) for moment in moments]
 
     found.sort(key=lambda one: (one[1].confidence, one[0], one[1].frame, one[1].tracks))
     videos, doubts = video_labels(project), []
@@ -75,42 +75,14 @@ def _count(project: Project, d: Detections) -> int | None:
     return plain_count(d.frame_positions[d.tracks != NO_TRACK])
 
 
-def _retracked(task: Task, count: int | None) -> list[Moment]:
-    d, n_named = task.detections, len(np.unique(task.given[task.given >= 0]))
+def _retracked(scene: Scene, task: Task, count: int | None) -> Iterator[Moment]:
+    n_named = len(np.unique(task.given[task.given >= 0]))
     config = TrackerConfig(tracker="offline", max_tracks=count and max(count, n_named))
     other = track_video(task, config.plan())
-    doubts: Records = other.doubts
-    rows = np.column_stack([positions(doubts[name], d.ids) for name in ("id", "other_id")])
-    tracks = np.append(d.tracks, NO_TRACK)[rows]
-    is_meant = ((tracks >= 0) == (rows >= 0)).all(axis=1) & (tracks[:, 0] != tracks[:, 1])
-    ids = np.where(other.is_replaced & (d.tracks == NO_TRACK), NO_TRACK, other.ids)
-    return second_opinion(
-        d, Tracks(ids, other.scores), _moments(doubts[is_meant], tracks[is_meant])
-    )
+    return second_opinion(scene, Tracks(other.ids, other.scores), other.doubts)
 
 
-def _moments(doubts: Records, tracks: Ints) -> list[Moment]:
-    columns = (doubts[name].tolist() for name in ("frame", "first_frame", "last_frame"))
-    pairs = (tuple(dict.fromkeys(t for t in pair if t >= 0)) for pair in tracks.tolist())
-    return list(map(Moment, *columns, pairs, doubts["confidence"].tolist()))
-
-
-def _described(d: Detections, moments: list[Moment]) -> list[tuple[Moment, str]]:
-    """Those that a swap would change, each with its reason and a window that shows both sides."""
-    courses, steps, described = Courses(d.frame_idx, d.tracks), frame_steps(d.frames), []
-    for m in moments:
-        if not (m.tracks and (link := courses.swap(m.tracks, m.frame))):
-            continue
-        sides = [courses.split(track, m.frame) for track in m.tracks]
-        edges = [d.frame_idx[[*past[-1:], *future[:1]]] for past, future in sides]
-        if min(map(len, edges)) < 2:
-            reason = "broken track"
-        elif any(np.ptp(steps[np.searchsorted(d.frames, own)]) > 1 for own in edges):
-            reason = "gap"
-        else:
-            reason = "crossing" if len(m.tracks) == 2 else "jump"
-        first, last = d.frame_idx[[link.tail, link.head]].tolist()
-        window = min(first, m.first_frame), max(last, m.last_frame)
-        pair = tuple(dict.fromkeys(d.tracks[[link.tail, link.head]].tolist()))
-        described.append((Moment(m.frame, *window, pair, float(m.confidence)), reason))
-    return described
+def _moments(stored: Records) -> Iterator[Moment]:
+    for _, frame, first, last, *pair, confidence in stored.tolist():
+        tracks = tuple(dict.fromkeys(track for track in pair if track >= 0))
+        yield Moment(frame, first, last, tracks, confidence)

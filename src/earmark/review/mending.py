@@ -1,20 +1,19 @@
 """One video's tracks after a person's answers, and those answers in a form that lasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from earmark.arrays import Ints, groups, positions
+from earmark.arrays import Ints, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.io.answer_sheet import SWAP, Reply
-from earmark.tracking.answers import Answered, Marks
-from earmark.tracking.calibration import calibrate
+from earmark.review.moments import Scene
+from earmark.tracking.answers import Answered, Marks, Spot
 from earmark.tracking.plan import Answer
 from earmark.tracking.relinking import Courses, relinked
 from earmark.tracking.result import Tracks
 from earmark.tracking.run import with_names
 
-_CLEAR = 1.5  # body sizes between two animals that no tracker would confuse
 _FARTHEST = 300  # rows from an answer, within which a clear frame is looked for
 
 
@@ -28,15 +27,11 @@ def mend(
     old = Courses(d.frame_idx, d.tracks)
     swaps = (old.swap(reply.tracks, reply.frame) for reply in replies if reply.answer == SWAP)
     ids = relinked(d.frame_idx, d.tracks, filter(None, swaps))
-    new, body, (xs, ys) = Courses(d.frame_idx, ids), calibrate(d).body_size, d.centres.round(2).T
-    answers = _revised(Marks(d, earlier), d.tracks, ids)
+    scene, answers = Scene(d, ids), _revised(Marks(d, earlier), d.tracks, ids)
     for _, video, frame, tracks, answer in replies:
         sides = [old.split(track, frame) for track in tracks]
-        animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]])
-        spots = [
-            [(int(d.frame_idx[row]), float(xs[row]), float(ys[row])) for row in rows]
-            for rows in _telling_rows(d, [new.split(track, frame) for track in animals], body)
-        ]
+        animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]].tolist())
+        spots = _spots(scene, animals, frame)
         answers.append(Answered(video, frame, [d.track_names[t] for t in tracks], answer, spots))
 
     marks = Marks(d, answers[len(answers) - len(replies) :])
@@ -46,26 +41,21 @@ def mend(
     return Tracks(named.ids, scores), _inherited(d.tracks, named.ids, names), answers
 
 
-def _telling_rows(d: Detections, animals: list[tuple[Ints, Ints]], body: float) -> list[list[int]]:
-    """Of each animal's rows before and after: the nearest, and the nearest clear of the others.
+def _spots(scene: Scene, tracks: Iterable[int], frame: int) -> list[list[Spot]]:
+    """Of each track, on each side of the frame: the nearest row, and the nearest that is clear.
 
     Another run may decide a contact on another frame, so an answer must reach out of it.
     """
-    chosen: list[set[int]] = [set() for _ in animals]
-    for side in (
-        [past[::-1][:_FARTHEST] for past, _ in animals],
-        [future[:_FARTHEST] for _, future in animals],
-    ):
-        side = [rows[d.n_visible[rows] > 0] for rows in side]
-        centres = [(d.boxes[rows, :2] + d.boxes[rows, 2:]) / 2 for rows in side]
-        for index, rows in enumerate(side):
-            is_clear = np.ones(len(rows), bool)
-            for other in (n for n in range(len(side)) if n != index and len(side[n])):
-                beside = positions(d.frame_idx[rows], d.frame_idx[side[other]])
-                gaps = np.hypot(*(centres[index] - centres[other][beside]).T)
-                is_clear &= (beside >= 0) & (gaps >= _CLEAR * body)
-            chosen[index].update(rows[:1].tolist(), rows[is_clear][:1].tolist())
-    return [sorted(rows) for rows in chosen if rows]
+    sides = [scene.courses.split(track, frame) for track in tracks]
+    chosen: list[set[int]] = [set() for _ in sides]
+    for side in ([past[::-1] for past, _ in sides], [future for _, future in sides]):
+        for own, rows, clear in zip(chosen, side, scene.clear_rows(side, _FARTHEST), strict=True):
+            own.update(scene.clear_rows([rows])[0].tolist(), clear.tolist())
+    frames, (xs, ys) = scene.d.frame_idx, scene.centres.T
+    return [
+        [(int(frames[row]), round(xs[row].item(), 2), round(ys[row].item(), 2)) for row in rows]
+        for rows in map(sorted, filter(None, chosen))
+    ]
 
 
 def _revised(marks: Marks, before: Ints, after: Ints) -> list[Answered]:

@@ -7,7 +7,7 @@ retracking, a correction of the pose, and SLEAP's saving the file anew.
 import logging
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,13 +24,15 @@ log = logging.getLogger(__name__)
 KEY = "earmark_answers"
 VERSION = 1  # raised only if a field changes its meaning. Readers ignore fields that are new.
 
+Spot: TypeAlias = tuple[int, float, float]  # a frame, and the centre of a box
+
 
 class Answered(NamedTuple):
     video: int
     frame: int
     tracks: list[str]  # their names at the time
     answer: str  # "keep" or "swap"
-    animals: list[list[tuple[int, float, float]]]  # each one's detections: frame, and box centre
+    animals: list[list[Spot]]  # some detections of each
 
 
 def stored_answers(provenance: dict[str, Any]) -> list[Answered]:
@@ -116,7 +118,7 @@ class Marks:
                 yield Link(self.frames[head], tail, head, is_same)
 
 
-def _rows_at(d: Detections, spots: list[tuple[int, float, float]]) -> Ints:
+def _rows_at(d: Detections, spots: list[Spot]) -> Ints:
     """The row that lies on each spot, or -1."""
     rows = np.full(len(spots), -1)
     if spots and len(d):

@@ -15,8 +15,8 @@ DOUBT = np.dtype(
     + [("confidence", "f8")]
 )
 
-_TEMPERATURE = 2.0  # margins overstate the odds, since a detector's errors last several frames
-_SURE = 0.95  # the confidence from which a link is not listed
+_TEMPERATURE = 1.6  # margins overstate the odds, since a detector's errors last several frames
+_SURE = 0.98  # the confidence from which a link is not listed
 _SAME_MOMENT = 8  # steps between two doubts about the same tracks, within which they are one
 
 
