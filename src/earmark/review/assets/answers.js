@@ -1,6 +1,15 @@
 // The answers. The browser keeps each one, so that a closed tab or a new review loses none.
 
-const HEADER = ["rank", "video", "frame", "tracks", "reason", "confidence", "answer", "fingerprint"];
+const HEADER = [
+  "rank",
+  "video",
+  "frame",
+  "tracks",
+  "reason",
+  "confidence",
+  "answer",
+  "fingerprint",
+];
 
 class Answers {
   #prefix = `earmark:${review.fingerprint}:`;
@@ -66,7 +75,10 @@ class Answers {
 
   #state() {
     const given = this.#keys.filter((key) => this.#stored.get(key));
-    return given.sort().map((key) => key + this.#stored.get(key)).join();
+    return given
+      .sort()
+      .map((key) => key + this.#stored.get(key))
+      .join();
   }
 
   #take(key, value) {

@@ -10,7 +10,8 @@ const COLOURS = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", DARKEST,
 const HUES = ["blue", "warm", "green", "pink", "warm", "blue", "warm"];
 const trackColour = (track) => COLOURS[track % COLOURS.length];
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-const font = (size, weight = 400) => `${weight} ${size}px ${getComputedStyle(document.body).fontFamily}`;
+const font = (size, weight = 400) =>
+  `${weight} ${size}px ${getComputedStyle(document.body).fontFamily}`;
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const number = (value) => value.toLocaleString("en-US");
@@ -19,7 +20,7 @@ const shortened = (text, most = 24) => (text.length > most ? `${text.slice(0, mo
 
 function risk(doubt) {
   const percent = 100 * (1 - doubt.confidence);
-  return percent < 1 ? "<1%" : `${Math.round(percent)}%`;
+  return percent < 1 ? "<1%" : percent > 99 ? ">99%" : `${Math.round(percent)}%`;
 }
 
 /** Names only ever reach the page through here, textContent or a canvas, and so stay text. */

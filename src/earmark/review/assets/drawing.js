@@ -34,7 +34,12 @@ class Marks {
       const colour = track < 0 ? PALE : trackColour(track);
       if (track >= 0) {
         const own = recent.flatMap(({ others }) => others.filter((one) => one.track === track));
-        this.line(own.map((one) => one.centre), colour, 1.5, 0.4);
+        this.line(
+          own.map((one) => one.centre),
+          colour,
+          1.5,
+          0.4,
+        );
       }
       this.pen.globalAlpha = 0.65;
       this.dot(centre, colour, 3);
@@ -60,7 +65,12 @@ class Marks {
   /** The second side has square nodes, so that colour is not the only sign. */
   animal(animal, { name, colour }, { isSecond, isSeen, isLower }) {
     const { left, top, right, bottom, points } = animal;
-    const corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
+    const corners = [
+      [left, top],
+      [right, top],
+      [right, bottom],
+      [left, bottom],
+    ];
     const outline = points.length ? hull(points) : corners;
     const { pen, scale } = this;
     pen.setLineDash(isSeen ? [] : [3, 5]);
@@ -89,7 +99,13 @@ class Marks {
     const { pen, scale } = this;
     Object.assign(pen, { fillStyle: colour, strokeStyle: OUTLINE, lineWidth: 1 });
     pen.beginPath();
-    pen.roundRect(x * scale - radius, y * scale - radius, 2 * radius, 2 * radius, isSquare ? 0 : radius);
+    pen.roundRect(
+      x * scale - radius,
+      y * scale - radius,
+      2 * radius,
+      2 * radius,
+      isSquare ? 0 : radius,
+    );
     pen.fill();
     pen.stroke();
   }

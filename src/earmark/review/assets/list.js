@@ -22,7 +22,11 @@ class DoubtList {
   show(place) {
     const [box, top] = [this.#box, place * ROW_HEIGHT];
     if (place !== this.#current) {
-      box.scrollTop = clamp(box.scrollTop, top + 2 * ROW_HEIGHT - box.clientHeight, top - ROW_HEIGHT);
+      box.scrollTop = clamp(
+        box.scrollTop,
+        top + 2 * ROW_HEIGHT - box.clientHeight,
+        top - ROW_HEIGHT,
+      );
     }
     this.#current = place;
     this.#draw();

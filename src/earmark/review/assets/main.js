@@ -12,14 +12,26 @@ function summarize() {
   const total = (key) => videos.reduce((sum, video) => sum + video[key], 0);
   const [tracked, swaps] = [total("tracked"), review.expectedSwaps];
   // Rounded down, so that 100% means no gap.
-  const coverage = tracked ? `${Math.floor((1000 * tracked) / (tracked + total("missed"))) / 10}%` : "–";
+  const coverage = tracked
+    ? `${Math.floor((1000 * tracked) / (tracked + total("missed"))) / 10}%`
+    : "–";
   const figures = [
-    ...(videos.length > 1 ? [["Videos", number(videos.length), "Pick one above the timeline"]] : []),
+    ...(videos.length > 1
+      ? [["Videos", number(videos.length), "Pick one above the timeline"]]
+      : []),
     ["Tracks", number(total("tracks")), "Counted in each video"],
-    ["Coverage", coverage, "The share of frames on which a track is seen, from its start to its end"],
+    [
+      "Coverage",
+      coverage,
+      "The share of frames on which a track is seen, from its start to its end",
+    ],
     ["Untracked detections", number(total("untracked")), `Besides ${number(tracked)} on tracks`],
     ["Doubts", number(doubts.length), "The moments at which tracks may have changed animals"],
-    ["Expected swaps", swaps < 10 ? swaps.toFixed(1) : number(Math.round(swaps)), "The sum of all risks"],
+    [
+      "Expected swaps",
+      swaps < 10 ? swaps.toFixed(1) : number(Math.round(swaps)),
+      "The sum of all risks",
+    ],
   ];
   for (const [name, value, title] of figures) {
     const figure = element("div", element("dt", name), element("dd", value));
@@ -41,17 +53,27 @@ function meanings(doubt) {
   const from = `from frame ${number(doubt.frame)} on`;
   const unsure = "Leave the tracks as they are, undecided.";
   if (doubt.tracks.length === 1) {
-    return { keep: `${a} stays on one animal.`, swap: `It is another animal ${from}: cut the track.`, unsure };
+    return {
+      keep: `${a} stays on one animal.`,
+      swap: `It is another animal ${from}: cut the track.`,
+      unsure,
+    };
   }
   const seen = (side, isAfter) =>
-    picturesOf(doubt).some(({ frame, animals }) => animals[side] && frame >= doubt.frame === isAfter);
+    picturesOf(doubt).some(
+      ({ frame, animals }) => animals[side] && frame >= doubt.frame === isAfter,
+    );
   const [ending, starting] = seen(0, false) ? [0, 1] : [1, 0];
   if (!seen(ending, true) && !seen(starting, false)) {
     const [early, late] = ending ? [b, a] : [a, b];
     const swap = `They are one animal: exchange them ${from}, which joins ${late} to ${early}.`;
     return { keep: `${early} and ${late} are different animals.`, swap, unsure };
   }
-  return { keep: "Each colour stays on its own animal.", swap: `Exchange ${a} and ${b} ${from}.`, unsure };
+  return {
+    keep: "Each colour stays on its own animal.",
+    swap: `Exchange ${a} and ${b} ${from}.`,
+    unsure,
+  };
 }
 
 function open(place) {
@@ -59,11 +81,16 @@ function open(place) {
   isTrying = false;
   const doubt = doubts[current];
   const { fps, name } = videos[doubt.video];
-  const chips = sidesOf(doubt).slice(0, doubt.tracks.length).map((side) => {
-    const chip = Object.assign(element("span", side.name), { className: "chip", title: side.name });
-    chip.style.setProperty("--colour", side.colour);
-    return chip;
-  });
+  const chips = sidesOf(doubt)
+    .slice(0, doubt.tracks.length)
+    .map((side) => {
+      const chip = Object.assign(element("span", side.name), {
+        className: "chip",
+        title: side.name,
+      });
+      chip.style.setProperty("--colour", side.colour);
+      return chip;
+    });
   byId("place").textContent = `Doubt ${number(current + 1)} of ${number(doubts.length)}`;
   byId("reason").textContent = doubt.reason;
   byId("tracks").replaceChildren(...chips);
@@ -72,7 +99,9 @@ function open(place) {
     fps && clock(doubt.frame / fps),
     videos.length > 1 && shortened(name),
     `risk ${risk(doubt)}`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
   for (const [answer, meaning] of Object.entries(meanings(doubt))) {
     byId(answer).lastElementChild.textContent = meaning;
   }
@@ -93,7 +122,9 @@ function refresh() {
     `${number(count)} of ${number(doubts.length)} answered`,
     answers.areSaved ? count && "saved" : "not saved",
     !answers.areKept && "this browser cannot keep them, so save often",
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
   player.look = { isSwapped, isBare };
   list.show(current);
   timeline.show(current);
@@ -112,7 +143,8 @@ function openUnanswered() {
 function save() {
   answers.download();
   refresh();
-  byId("saved").firstElementChild.textContent = `${counted(answers.count, "answer")} in answers.csv`;
+  byId("saved").firstElementChild.textContent =
+    `${counted(answers.count, "answer")} in answers.csv`;
   byId("copy").textContent = "Copy the command";
   byId("saved").showModal();
 }
@@ -166,7 +198,12 @@ function listen() {
 summarize();
 if (doubts.length) {
   listen();
-  open(Math.max(doubts.findIndex((_, place) => !answers.of(place)), 0));
+  open(
+    Math.max(
+      doubts.findIndex((_, place) => !answers.of(place)),
+      0,
+    ),
+  );
 } else {
   byId("nothing").hidden = false;
   for (const id of Object.keys(ACTIONS)) byId(id)?.setAttribute("disabled", "");

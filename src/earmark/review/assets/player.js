@@ -3,7 +3,35 @@
 const RATES = [2, 4, 8, 15, 30, 60]; // pictures a second
 const REST = 600; // milliseconds on the last picture, so that the loop's end is plain
 const TRAIL = 16; // pictures, over video. A longer one would hide the animals.
-const CROP_HEIGHT = 3 / 4;
+const CROP_HEIGHT = 3 / 4; // of its width
+const FILLED = 0.7; // of the view, by a close-up's paths
+const MOST_ZOOM = 5;
+
+/** With no video to leave room for, the animals in doubt can fill the view. */
+function closeUp(pictures) {
+  const seen = pictures.flatMap(({ animals }) => animals.filter(Boolean));
+  if (!seen.length) return pictures;
+  const [left, top] = ["left", "top"].map((edge) => Math.min(...seen.map((one) => one[edge])));
+  const [right, bottom] = ["right", "bottom"].map((edge) =>
+    Math.max(...seen.map((one) => one[edge])),
+  );
+  const zoom = clamp(FILLED / Math.max(right - left, (bottom - top) / CROP_HEIGHT), 1, MOST_ZOOM);
+  const moved = ([x, y]) => [
+    (x - (left + right) / 2) * zoom + 1 / 2,
+    (y - (top + bottom) / 2) * zoom + CROP_HEIGHT / 2,
+  ];
+  for (const animal of seen) {
+    [animal.left, animal.top] = moved([animal.left, animal.top]);
+    [animal.right, animal.bottom] = moved([animal.right, animal.bottom]);
+    Object.assign(animal, { points: animal.points.map(moved), centre: moved(animal.centre) });
+  }
+  for (const picture of pictures) {
+    picture.others = picture.others
+      .map(({ track, centre }) => ({ track, centre: moved(centre) }))
+      .filter(({ centre: [x, y] }) => x >= 0 && x <= 1 && y >= 0 && y <= CROP_HEIGHT);
+  }
+  return pictures;
+}
 
 class Player {
   #doubt = null;
@@ -30,7 +58,7 @@ class Player {
   load(doubt, following) {
     const fetched = (one) => one?.sheet && Object.assign(new Image(), { src: one.sheet.name });
     this.#doubt = doubt;
-    this.#pictures = picturesOf(doubt);
+    this.#pictures = doubt.sheet ? picturesOf(doubt) : closeUp(picturesOf(doubt));
     this.#cut = this.#pictures.filter(({ frame }) => frame < doubt.frame).length;
     this.#sheet = fetched(doubt);
     if (this.#sheet) this.#sheet.onload = this.#sheet.onerror = () => this.#draw();
@@ -76,7 +104,8 @@ class Player {
       this.#now = isLast ? 0 : this.#now + 1;
       this.#run();
     };
-    if (this.#isPlaying) this.#timer = setTimeout(advance, 1000 / RATES[this.#rate] + REST * isLast);
+    if (this.#isPlaying)
+      this.#timer = setTimeout(advance, 1000 / RATES[this.#rate] + REST * isLast);
     byId("play").textContent = this.#isPlaying ? "Pause" : "Play";
     byId("speed").textContent = `${RATES[this.#rate]} fps`;
     this.#draw();
@@ -134,7 +163,10 @@ class Player {
     const height = width * CROP_HEIGHT;
     const [x, y] = [(tile % layout.columns) * width, Math.floor(tile / layout.columns) * height];
     pen.imageSmoothingQuality = "high";
-    pen.drawImage(sheet, x, y, width, height, 0, 0, scale, scale * CROP_HEIGHT);
+    // Its outermost pixels are left out, as the neighbouring tiles bleed into them.
+    const pixel = scale / width;
+    const shown = [pixel, pixel, (width - 2) * pixel, (height - 2) * pixel];
+    pen.drawImage(sheet, x + 1, y + 1, width - 2, height - 2, ...shown);
     return true;
   }
 
@@ -173,7 +205,9 @@ class Player {
     const isLost = this.#sheet && !this.#sheet.naturalWidth;
     const notes = [
       this.#look.isSwapped && "Shown as swapped",
-      !hasVideo && !isLoading && (isLost ? "Paths only: the clips folder is missing" : "Paths only"),
+      !hasVideo &&
+        !isLoading &&
+        (isLost ? "Paths only: the clips folder is missing" : "Paths only"),
       this.#skipped(this.#now) && "Skipping frames",
     ];
     byId("note").textContent = notes.filter(Boolean).join(" · ");

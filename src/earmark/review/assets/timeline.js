@@ -57,7 +57,9 @@ class Timeline {
     };
     byId("whole").onclick = () => this.#view(...this.#whole());
     this.#listen(onChoice);
-    new ResizeObserver(() => this.#video >= 0 && this.#view(this.#from, this.#to)).observe(this.#box);
+    new ResizeObserver(() => this.#video >= 0 && this.#view(this.#from, this.#to)).observe(
+      this.#box,
+    );
     if (videos.length) this.#open(0);
   }
 
@@ -67,7 +69,8 @@ class Timeline {
     const hasMoved = place !== this.#current;
     this.#current = place;
     if (hasMoved && video !== this.#video) this.#open(video);
-    else if (hasMoved && (frame < this.#from || frame >= this.#to)) this.#view(frame - half, frame + half);
+    else if (hasMoved && (frame < this.#from || frame >= this.#to))
+      this.#view(frame - half, frame + half);
     else this.#drawMarks();
   }
 
@@ -178,7 +181,8 @@ class Timeline {
     const thickness = clamp(0.75 * pitch, Math.min(pitch, 1), 14);
     const bar = (first, end, y) => {
       const [left, right] = [Math.max(at(first), this.#left), Math.min(at(end), width)];
-      if (left < right) pen.fillRect(left, y - thickness / 2, Math.max(right - left, 0.5), thickness);
+      if (left < right)
+        pen.fillRect(left, y - thickness / 2, Math.max(right - left, 0.5), thickness);
     };
     pen.font = font(11);
     pen.textBaseline = "middle";
@@ -196,7 +200,9 @@ class Timeline {
     pen.fillStyle = themed("quiet");
     if (this.#left) pen.fillText("doubts", 0, MARKS_HEIGHT / 2 + 2);
     const least = Math.max(((this.#to - this.#from) * 120) / width, 1);
-    const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(least))).find((n) => n >= least);
+    const step = [1, 2, 5, 10]
+      .map((n) => n * 10 ** Math.floor(Math.log10(least)))
+      .find((n) => n >= least);
     for (let tick = Math.ceil(this.#from / step); tick * step < this.#to; tick++) {
       const [x, text] = [at(tick * step), number(tick * step || 0)];
       pen.fillRect(x, height - AXIS_HEIGHT + 1, 1, 5);
@@ -208,13 +214,19 @@ class Timeline {
   #drawMarks() {
     const [pen, , height] = surface(byId("marks"));
     const at = this.#scale();
-    const colours = { keep: themed("keep"), swap: themed("swap"), unsure: "#b4bcc5", "": themed("ink") };
+    const colours = {
+      keep: themed("keep"),
+      swap: themed("swap"),
+      unsure: "#b4bcc5",
+      "": themed("ink"),
+    };
     const thickness = this.#places.length > 300 ? 1 : 3;
     for (const place of [...this.#places].reverse()) {
       const x = at(doubts[place].frame);
       const size = 4 + (MARKS_HEIGHT - 10) * Math.min(2 * (1 - doubts[place].confidence), 1);
       pen.fillStyle = colours[this.#answers.of(place)];
-      if (x >= this.#left) pen.fillRect(x - thickness / 2, MARKS_HEIGHT - 1 - size, thickness, size);
+      if (x >= this.#left)
+        pen.fillRect(x - thickness / 2, MARKS_HEIGHT - 1 - size, thickness, size);
     }
     const current = doubts[this.#current];
     if (current?.video !== this.#video || at(current.frame) < this.#left) return;
