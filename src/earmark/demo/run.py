@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from earmark.demo.scenario import SCENARIO, SEED
+from earmark.demo.scenario import SEED, WITH_HIDING
 from earmark.errors import UsageError
 from earmark.io.safe import check_writable, replacing
 from earmark.io.scenes import save_poses, save_video
@@ -10,7 +10,7 @@ from earmark.simulation.scene import simulate
 
 MODELS = Path(__file__).parent / "models"
 
-_FILES = ("beetles.mp4", "truth.slp", "tracked.slp", "metrics.json")
+_FILES = ("beetles.mp4", "truth.slp", "tracked.slp", "metrics.json", "review")
 
 
 def free_folder(wanted: Path | None) -> Path:
@@ -27,17 +27,19 @@ def free_folder(wanted: Path | None) -> Path:
 
 
 def prepare(folder: Path) -> list[list[str]]:
-    """Draw the video, write its true poses, and return the commands that track and score it."""
-    video, truth, tracked, metrics = (folder / name for name in _FILES)
+    """Write the video and its true poses. Returns the commands that track, score and review it."""
+    video, truth, tracked, metrics, review = (folder / name for name in _FILES)
     check_writable(video)
-    scene = simulate(SCENARIO, SEED)
+    scene = simulate(WITH_HIDING, SEED)
     with replacing(video) as draft:
         save_video(draft, scene, SEED)
     with replacing(truth) as draft:
         save_poses(draft, scene, scene.truth, video.absolute())
     models = ("-m", MODELS / "centroid", "-m", MODELS / "centered_instance")
+    tracking = ("-t", "--tracker", "offline", "--max_tracks", WITH_HIDING.animals)
     commands = [
-        ["predict", "-i", video, *models, "-t", "--tracker", "bytetrack", "-o", tracked],
+        ["predict", "-i", video, *models, *tracking, "-o", tracked],
         ["eval-tracking", "-g", truth, "-p", tracked, "-s", metrics],
+        ["review", tracked, "-o", review],
     ]
     return [[str(word) for word in command] for command in commands]
