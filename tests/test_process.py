@@ -59,6 +59,8 @@ def test_the_demo_tracks_its_beetles_and_replaces_nothing(here):
     block = json.loads((here / "earmark-demo-2/metrics.json").read_text())["mot"]
     assert block["idsw"] == 0
     assert block["idf1"] > 0.95
+    assert "review/index.html in a browser" in printed
+    assert list((here / "earmark-demo-2/review/clips").iterdir())
 
 
 def test_running_out_of_room_gives_a_short_error(pair, here):

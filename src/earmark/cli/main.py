@@ -95,7 +95,7 @@ for command in (review, fix, audit):
 )
 @click.pass_context
 def demo(ctx: click.Context, output_dir: Path | None) -> None:
-    """Draw a video of beetles, track them, and score the result."""
+    """Draw a video of beetles, track them, score the result, and make its review page."""
     from earmark.demo.run import free_folder, prepare
 
     folder = free_folder(output_dir)
@@ -104,4 +104,7 @@ def demo(ctx: click.Context, output_dir: Path | None) -> None:
         click.echo(f"\n$ {shlex.join(['earmark', name, *arguments])}")
         with main.commands[name].make_context(name, arguments, ctx) as step:
             step.command.invoke(step)
-    click.echo(f"\nThe files are in {folder.absolute()}. Open tracked.slp in SLEAP to watch it.")
+    click.echo(
+        f"\nThe files are in {folder.absolute()}. Open review/index.html in a browser to check "
+        "the doubtful moments, or tracked.slp in SLEAP to watch it all."
+    )
