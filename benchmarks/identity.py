@@ -58,16 +58,20 @@ class Case:
         return self.ceiling - scores["idf1"], scores["idsw"]
 
 
+def outside_cases():
+    """Each one's group, its file of detections, and itself."""
+    for case in json.loads(Path(DATA, "identity/cases.json").read_text()):
+        paths = [Path(DATA, "identity", case["case"], f"{n}.slp") for n in ("detections", "truth")]
+        tables = (read_slp(path).videos[0].detections for path in paths)
+        yield case["case"].split("/")[0], paths[0], Case(*tables, case["animals"])
+
+
 def identity(folder):
     logging.disable(logging.WARNING)
     if DATA:
         groups = defaultdict(list)
-        for case in json.loads(Path(DATA, "identity/cases.json").read_text()):
-            paths = (
-                Path(DATA, "identity", case["case"], f"{n}.slp") for n in ("detections", "truth")
-            )
-            tables = (read_slp(path).videos[0].detections for path in paths)
-            groups[case["case"].split("/")[0]].append(Case(*tables, case["animals"]))
+        for group, _, case in outside_cases():
+            groups[group].append(case)
         _table(groups, [name for name in TRACKERS if name not in APPEARANCE_TRACKERS])
 
     looks = {"distinct": {}, "drifting": {"vector_drift": 0.12}, "faint": {"vector_noise": 1.3}}

@@ -17,8 +17,9 @@ from identity import identity
 from inference import inference
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
 from mot import alone, mot, scaling
-from offline import doubts, offline
+from offline import offline
 from pool import pool
+from proofreading import proofreading, review
 from scenes import saved
 
 BYTETRACK = ("-t", "--tracker", "bytetrack")
@@ -40,7 +41,8 @@ PARTS = (
     scaling,
     alone,
     offline,
-    doubts,
+    proofreading,
+    review,
     identity,
     pool,
     inference,

@@ -5,6 +5,7 @@ python recipes/options_page.py > docs/options.md
 
 from earmark.auditing.job import AuditJob
 from earmark.job import PredictJob
+from earmark.reviewing.job import FixOptions, ReviewOptions
 from earmark.scoring.job import CompareJob, ScoringJob
 from earmark.tracking.mot.params import MOTParams
 from earmark.tracking.registry import MOT_TRACKERS
@@ -44,6 +45,8 @@ def sections():
         "predict and track": PredictJob.tables,
         "eval-tracking": ScoringJob.tables,
         "compare, beside the Matching options above": CompareJob.tables[:1],
+        "review": (ReviewOptions,),
+        "fix": (FixOptions,),
         "audit, beside the Times and events options above": AuditJob.tables[:1],
     }
     for command, tables in commands.items():

@@ -24,9 +24,9 @@ from earmark.io.timeline import Timeline, stored_timelines
 from earmark.io.video import write_video
 from earmark.progress import silent
 from earmark.project import Project
-from earmark.review.findings import Doubt, Review
-from earmark.review.page import write_page
-from earmark.review.shots import Camera
+from earmark.reviewing.findings import Doubt, Review
+from earmark.reviewing.page import write_page
+from earmark.reviewing.shots import Camera
 
 QUIET = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -435,5 +435,5 @@ def test_without_clips_no_video_library_is_imported(here):
     command = [sys.executable, "-X", "importtime", "-m", "earmark", "review", "in.slp"]
     said = subprocess.run([*command, "--clips", "0"], capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in said.stderr.splitlines()}
-    assert "earmark.review.page" in imported
+    assert "earmark.reviewing.page" in imported
     assert not imported & {"cv2", "sleap_io"}

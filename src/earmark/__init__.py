@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from earmark.memory import apply_tracking as apply_tracking
     from earmark.pipeline import predict as predict
     from earmark.predictor import Predictor as Predictor
-    from earmark.review.fixing import fix as fix
+    from earmark.reviewing.fixing import fix as fix
+    from earmark.reviewing.run import review as review
     from earmark.scoring.files import eval_tracking as eval_tracking
     from earmark.tracking.config import TrackerConfig as TrackerConfig
     from earmark.tracking.mot.base import BaseMOTTracker as BaseMOTTracker
@@ -41,7 +42,8 @@ _HOMES = {
     "apply_tracking": "memory",
     "predict": "pipeline",
     "Predictor": "predictor",
-    "fix": "review.fixing",
+    "fix": "reviewing.fixing",
+    "review": "reviewing.run",
     "eval_tracking": "scoring.files",
     "TrackerConfig": "tracking.config",
     "BaseMOTTracker": "tracking.mot.base",

@@ -7,14 +7,14 @@ import click
 from earmark.cli.flags import TableCommand
 from earmark.cli.reports import counted
 from earmark.cli.terminal import progress_bars
-from earmark.review.job import FixOptions, ReviewOptions
+from earmark.reviewing.job import FixOptions, ReviewOptions
 
 
 @click.argument("tracked")
 @click.command("review", cls=TableCommand, tables=(ReviewOptions,))
 def review(options: dict[str, Any]) -> None:
     """List the TRACKED file's doubtful moments, and make a page to answer them on."""
-    from earmark.review import run
+    from earmark.reviewing import run
 
     with progress_bars() as progress:
         done = run.review(options.pop("tracked"), progress=progress, **options)
@@ -30,7 +30,7 @@ def review(options: dict[str, Any]) -> None:
 @click.command("fix", cls=TableCommand, tables=(FixOptions,))
 def fix(options: dict[str, Any]) -> None:
     """Apply the ANSWERS of a review to the TRACKED file."""
-    from earmark.review import fixing
+    from earmark.reviewing import fixing
 
     done = fixing.fix(options.pop("tracked"), options.pop("answers"), **options)
     click.echo(

@@ -18,10 +18,10 @@ from earmark.io.safe import replacing
 from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.job import StrPath, gather
 from earmark.project import MASK, POSE, Project
-from earmark.review.doubts import fingerprint
-from earmark.review.job import FixOptions
-from earmark.review.mending import mend
-from earmark.review.run import read_tracked
+from earmark.reviewing.doubts import fingerprint
+from earmark.reviewing.job import FixOptions
+from earmark.reviewing.mending import mend
+from earmark.reviewing.run import read_tracked
 from earmark.tracking.answers import Answered, answers_record
 from earmark.tracking.names import NO_NAME, chosen_names, given_names
 from earmark.tracking.project import NewTracks, answers_by_video, assigned_tracks

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Floats, Ints, spans
 from earmark.io.timeline import Timeline
-from earmark.review.findings import Doubt
+from earmark.reviewing.findings import Doubt
 from earmark.tracking.calibration import frame_steps
 
 ASPECT = np.array([4, 3])  # of every crop

@@ -9,9 +9,9 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.detections import Detections
 from earmark.io.timeline import Timeline
-from earmark.review.findings import Doubt, Review
-from earmark.review.sheets import FOLDER, Sheet
-from earmark.review.shots import Shot
+from earmark.reviewing.findings import Doubt, Review
+from earmark.reviewing.sheets import FOLDER, Sheet
+from earmark.reviewing.shots import Shot
 from earmark.tracking.calibration import frame_steps
 
 _CROP_UNITS = 16_000  # across a crop's width

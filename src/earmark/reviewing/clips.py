@@ -21,9 +21,9 @@ from earmark.io.pictures import checked_pictures, located_videos
 from earmark.io.safe import replacing
 from earmark.io.video import VideoFile, silence_ffmpeg
 from earmark.progress import Progress
-from earmark.review.findings import Review
-from earmark.review.sheets import Sheet, sheet_name
-from earmark.review.shots import ASPECT, Shot
+from earmark.reviewing.findings import Review
+from earmark.reviewing.sheets import Sheet, sheet_name
+from earmark.reviewing.shots import ASPECT, Shot
 
 log = logging.getLogger(__name__)
 

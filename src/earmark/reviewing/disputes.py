@@ -7,7 +7,7 @@ import numpy as np
 
 from earmark.arrays import Ints, Records, groups, positions
 from earmark.detections import NO_TRACK
-from earmark.review.moments import Moment, Scene
+from earmark.reviewing.moments import Moment, Scene
 from earmark.tracking.relinking import Courses
 from earmark.tracking.result import Tracks
 

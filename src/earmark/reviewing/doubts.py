@@ -11,9 +11,9 @@ from earmark.io.answer_sheet import doubt_cells, video_labels
 from earmark.io.timeline import Timeline
 from earmark.progress import Progress
 from earmark.project import Project
-from earmark.review.disputes import second_opinion
-from earmark.review.findings import Doubt, Review
-from earmark.review.moments import Moment, Scene
+from earmark.reviewing.disputes import second_opinion
+from earmark.reviewing.findings import Doubt, Review
+from earmark.reviewing.moments import Moment, Scene
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.names import chosen_names
 from earmark.tracking.offline.plan import plain_count

@@ -15,10 +15,10 @@ from earmark.io.timeline import Timeline, stored_timelines
 from earmark.job import StrPath, gather
 from earmark.progress import Progress, silent
 from earmark.project import Project
-from earmark.review.doubts import find
-from earmark.review.findings import Doubt
-from earmark.review.job import ReviewOptions
-from earmark.review.page import write_page
+from earmark.reviewing.doubts import find
+from earmark.reviewing.findings import Doubt
+from earmark.reviewing.job import ReviewOptions
+from earmark.reviewing.page import PAGE, write_page
 
 
 class Reviewed(NamedTuple):
@@ -37,7 +37,7 @@ def review(tracked: StrPath, *, progress: Progress = silent, **options: Any) -> 
     stored = None if o.max_tracks else read_doubts(path)
     project, timelines = read_tracked(path, with_vectors=stored is None)
     folder = o.output_dir or path.with_suffix(".review")
-    page, table = folder / "index.html", folder / "doubts.csv"
+    page, table = folder / PAGE, folder / "doubts.csv"
     _check_outputs(project, page, table, o)
 
     found = find(project, timelines, stored, o.max_tracks, progress)

@@ -8,10 +8,10 @@ from string import Template
 
 from earmark.io.safe import check_writable, replacing
 from earmark.progress import Progress
-from earmark.review.findings import Review
-from earmark.review.page_data import page_data
-from earmark.review.sheets import FOLDER, Sheet, remove_stale
-from earmark.review.shots import Camera
+from earmark.reviewing.findings import Review
+from earmark.reviewing.page_data import page_data
+from earmark.reviewing.sheets import FOLDER, Sheet, remove_stale
+from earmark.reviewing.shots import Camera
 
 PAGE = "index.html"
 
@@ -28,7 +28,7 @@ def write_page(
     shots = [cameras[doubt.video].shoot(doubt) for doubt in review.doubts]
     sheets: dict[int, Sheet] = {}
     if shots[:clips]:
-        from earmark.review.clips import write_clips
+        from earmark.reviewing.clips import write_clips
 
         sheets = write_clips(folder / FOLDER, review, shots[:clips], video_path, progress)
     command = shlex.join(["earmark", "fix", str(review.project.path.absolute()), "answers.csv"])
@@ -46,4 +46,4 @@ def write_page(
 
 
 def _asset(name: str) -> str:
-    return (files("earmark.review") / "assets" / name).read_text(encoding="utf-8")
+    return (files("earmark.reviewing") / "assets" / name).read_text(encoding="utf-8")

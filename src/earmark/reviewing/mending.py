@@ -7,7 +7,7 @@ import numpy as np
 from earmark.arrays import Ints, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.io.answer_sheet import SWAP, Reply
-from earmark.review.moments import Scene
+from earmark.reviewing.moments import Scene
 from earmark.tracking.answers import Answered, Marks, Spot
 from earmark.tracking.plan import Answer
 from earmark.tracking.relinking import Courses, relinked
