@@ -23,6 +23,7 @@ class Summary:
     named_tracks: int  # the tracks that carry a name that a person gave
     replaced: int  # the predictions that a user instance stands in for
     deleted_poses: int  # on request, where the detections are masks
+    doubts: int | None = None  # the moments to check. None if the tracker lists none.
 
     @property
     def removed(self) -> int:
@@ -43,6 +44,7 @@ class Summary:
         names = [name for result in results for name in result.names.tolist()]
         named = set(names) - {-1}  # a person's name may serve several videos
         removed = sum(int(result.is_removed.sum()) for result in results)
+        doubts = [len(result.doubts) for result in results if result.doubts is not None]
         return cls(
             output_path=output_path,
             carrier=carrier,
@@ -54,4 +56,5 @@ class Summary:
             named_tracks=len(named),
             replaced=sum(int(result.is_replaced.sum()) for result in results),
             deleted_poses=n_filtered * (carrier == MASK),
+            doubts=sum(doubts) if doubts else None,
         )

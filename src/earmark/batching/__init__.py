@@ -1,0 +1,1 @@
+"""Many inputs, one set of options: `earmark batch`."""
