@@ -55,7 +55,7 @@ def on_a_cluster(address: str) -> Iterator[Submit]:
             "address, which is like tcp://HOST:8786."
         ) from None
     batch, executor = uuid.uuid4().hex, client.get_executor(pure=False)
-    with client:
+    with _without_tracebacks(logging.getLogger("distributed.client")), client:
         if not client.nthreads():
             log.info("The cluster has no workers yet. The batch waits for them.")
         try:
@@ -65,3 +65,17 @@ def on_a_cluster(address: str) -> Iterator[Submit]:
                 with contextlib.suppress(OSError):  # the scheduler may have gone this moment
                     executor.shutdown(wait=False)
                     client.run(crew.dismiss, batch, on_error="ignore")
+
+
+@contextlib.contextmanager
+def _without_tracebacks(logger: logging.Logger) -> Iterator[None]:
+    """Dask logs a page of them when its scheduler goes, which the batch says in a line."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_plain)

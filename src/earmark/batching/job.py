@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from earmark.batching.stamps import digest, model_stamps, stamp
+from earmark.batching.stamps import digest, file_digest, model_digest
 from earmark.errors import UsageError
 from earmark.inference.config import HARMLESS
 from earmark.job import CommandFiles, PredictFiles, PredictJob, StrPath, Tables, gather
@@ -101,12 +101,11 @@ class BatchJob:
         }
         if parameters := settings.get("mot_params"):  # text from a flag, numbers from Python
             settings["mot_params"] = {key: str(value).lower() for key, value in parameters.items()}
-        weights = [settings.get(name) for name in ("backbone_ckpt_path", "head_ckpt_path")]
-        models = [
-            *model_stamps(self.template.files.model_paths),
-            *map(stamp, filter(None, weights)),
-        ]
-        return digest(json.dumps([settings, models], sort_keys=True, default=str))
+        # Models count by their contents: moving or copying them must not cost days of work.
+        settings["model_paths"] = sorted(map(model_digest, self.template.files.model_paths))
+        for name in settings.keys() & {"backbone_ckpt_path", "head_ckpt_path"}:
+            settings[name] = file_digest(settings[name])
+        return digest(json.dumps(settings, sort_keys=True, default=str))
 
 
 def _absolute(value: Any) -> Any:

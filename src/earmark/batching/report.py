@@ -2,12 +2,12 @@
 
 import contextlib
 import csv
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from earmark.batching.ledger import HIDDEN_FOLDER
+from earmark.batching.stamps import file_digest
 from earmark.errors import UsageError
 from earmark.io.cells import inert
 from earmark.io.safe import check_writable, replacing
@@ -49,28 +49,24 @@ class SummaryTable:
             raise UsageError(
                 f"{self.path} has been edited, or is not a batch's. Rename it, or add --overwrite."
             )
-        self.replaceable = _digest(self.path)
+        self.replaceable = file_digest(self.path)
 
     def _is_someones(self) -> bool:
         known = [""]
         with contextlib.suppress(FileNotFoundError):
             known += self.digests.read_text(encoding="ascii", errors="replace").split()
-        return _digest(self.path) not in known
+        return file_digest(self.path) not in known
 
     def write(self, rows: Iterable[Row]) -> Path:
         """Returns where it went: beside the table, if someone saved that while the batch ran."""
         cells = [[inert(str(c) if isinstance(c, Path) else c) for c in row] for row in rows]
         path, count = self.path, 1
-        while (old := _digest(path)) not in ("", self.replaceable):
+        while (old := file_digest(path)) not in ("", self.replaceable):
             path = self.path.with_stem(f"{self.path.stem}-{(count := count + 1)}")
         with replacing(path) as draft:
             with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
                 csv.writer(file).writerows([Row._fields, *cells])
-            self.replaceable = _digest(draft)
+            self.replaceable = file_digest(draft)
             with replacing(self.digests) as note:  # both, in case the new one never gets there
                 note.write_text(f"{self.replaceable} {old}", encoding="ascii")
         return path
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""

@@ -1,7 +1,6 @@
 """Telling whether a file is still the one that it was."""
 
 import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 
 _MODEL_SUFFIXES = (".ckpt", ".h5", ".json", ".yaml")
@@ -19,11 +18,19 @@ def stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def model_stamps(paths: Iterable[Path]) -> list[str]:
-    """Of the weights and configurations in model folders. A file may stand for its folder."""
-    folders = [path if path.is_dir() else path.parent for path in paths]
-    files = [file for folder in folders for file in sorted(folder.glob("[!.]*"))]
-    return [stamp(file) for file in files if file.suffix in _MODEL_SUFFIXES]
+def model_digest(path: Path) -> str:
+    """Of the weights and configuration in a model's folder, for which a file in it may stand."""
+    files = sorted((path if path.is_dir() else path.parent).glob("[!.]*"))
+    return digest(repr([file_digest(file) for file in files if file.suffix in _MODEL_SUFFIXES]))
+
+
+def file_digest(path: Path) -> str:
+    """Of its contents. Empty if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
 
 
 def digest(text: str) -> str:

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _SEPARATORS = ",;\t|"
 _FIRST_LINES = 20  # titles and a header end before this
+_SHOWN = 60  # characters of a line
 _FEWEST_NUMBERS = 6  # in a row of MOTChallenge text
 _FRAME = Column("frame", ("frame.*",))
 _POSITION = Column("y", ("(b?box|bb)?(pos.*|c|cent.*)?(top|y([01]|min|tl|c|cent.*)?)",))
@@ -71,11 +72,13 @@ def read_list(path: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
                 entries = _entries(line, lines, is_wanted)
             if len(entries) > 1:
                 raise lines.error("names several inputs. Keep one a line")
-            if not (entries or has_begun):
-                log.info("Line %d of %s is taken for a heading: %s", lines.number, path, whole[:60])
-                continue
-            has_begun = True
-            yield entries.pop() if entries else entry
+            is_one_name = re.fullmatch(rf"[^{_SEPARATORS}]+", whole) and re.search(r"\w", whole)
+            if entries or (has_begun and is_one_name):
+                has_begun = True
+                yield entries.pop() if entries else entry
+            else:  # a heading, or else a total or a slip
+                say = log.warning if has_begun else log.info
+                say("Line %d of %s names no input: %s", lines.number, path, whole[:_SHOWN])
 
 
 def _entries(line: str, lines: Lines, is_wanted: Callable[[Path], bool]) -> set[Path]:
@@ -100,6 +103,10 @@ def _is_pattern(path: Path) -> bool:
 
 def _located(text: str, lines: Lines) -> Path:
     """A relative path starts from the list's folder, or from the current one."""
+    try:
+        os.fsencode(text)
+    except UnicodeError:
+        raise lines.error("has letters that this locale lacks. Set PYTHONUTF8=1") from None
     spellings = [os.path.expanduser(t) for t in (text, text.replace("\\", "/"))]  # noqa: PTH111
     places = [start / name for name in spellings for start in (lines.path.parent, Path.cwd())]
     found = list(filter(os.path.exists, places)) or list(filter(_is_pattern, places))[:1]
