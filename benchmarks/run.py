@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from batches import batches
 from classic import classic
 from evaluation import evaluation
 from identity import identity
@@ -47,6 +48,7 @@ PARTS = (
     pool,
     inference,
     evaluation,
+    batches,
 )
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python recipes/options_page.py > docs/options.md
 """
 
 from earmark.auditing.job import AuditJob
+from earmark.batching.job import BatchJob
 from earmark.job import PredictJob
 from earmark.reviewing.job import FixOptions, ReviewOptions
 from earmark.scoring.job import CompareJob, ScoringJob
@@ -43,6 +44,7 @@ def sections():
     yield INTRODUCTION
     commands = {
         "predict and track": PredictJob.tables,
+        "batch, with these in place of the Files above": BatchJob.tables[:1],
         "eval-tracking": ScoringJob.tables,
         "compare, beside the Matching options above": CompareJob.tables[:1],
         "review": (ReviewOptions,),

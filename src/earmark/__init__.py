@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from earmark.auditing.run import audit as audit
+    from earmark.batching.run import batch as batch
     from earmark.compare import compare_trackers as compare_trackers
     from earmark.detections import Detections as Detections
     from earmark.errors import EarmarkError as EarmarkError
@@ -35,6 +36,7 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "audit": "auditing.run",
+    "batch": "batching.run",
     "compare_trackers": "compare",
     "Detections": "detections",
     "EarmarkError": "errors",

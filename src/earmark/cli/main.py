@@ -11,6 +11,7 @@ import click
 
 from earmark import __version__
 from earmark.cli.audit import audit
+from earmark.cli.batch import batch
 from earmark.cli.flags import TableCommand
 from earmark.cli.gui import JsonProgress, json_errors
 from earmark.cli.reports import run_report
@@ -82,7 +83,7 @@ def compare(options: dict[str, Any]) -> None:
     click.echo(ranking_report(ranking, job.files))
 
 
-for command in (review, fix, audit):
+for command in (batch, review, fix, audit):
     main.add_command(command)
 
 

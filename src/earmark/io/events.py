@@ -6,11 +6,11 @@ from pathlib import Path
 
 from earmark.evaluation.encounters import Encounter
 from earmark.evaluation.report import Event
+from earmark.io.cells import as_typed as as_typed
+from earmark.io.cells import inert as inert
 
 # By the flag that asks for the table.
 _HEADERS = {"--events": (*Event._fields, "prediction"), "--event_log": Encounter._fields}
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_events(path: Path, events: Mapping[str, Iterable[Event]]) -> None:
@@ -42,13 +42,3 @@ def has_header(path: Path, header: Sequence[str]) -> bool:
     """Whether `path` has these columns, and no others that a person may have filled in."""
     with path.open("rb") as file:
         return file.readline(1000).strip() == ",".join(header).encode()
-
-
-def inert(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-
-
-def as_typed(cell: str) -> str:
-    """Undoes `inert`."""
-    return cell[1:] if cell == inert(cell[1:]) else cell
