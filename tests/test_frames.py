@@ -305,7 +305,7 @@ def test_other_forms_of_a_later_embedded_video(package):
 
 def test_labels_that_sleap_io_cannot_load_end_in_a_short_error(project, monkeypatch):
     monkeypatch.setattr(sio, "load_slp", lambda *_, **__: len(0))
-    assert "cannot load the labels" in retrack(project, *ANALYSIS, expect=1)
+    assert "cannot load the labels" in retrack(project, "--embed", "true", expect=1)
 
 
 def test_embedding_keeps_suggestions_and_unknown_groups(project):

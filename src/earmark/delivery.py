@@ -12,6 +12,7 @@ import numpy as np
 
 from earmark.errors import InputError, UsageError
 from earmark.io import destination
+from earmark.io.recordings import by_place, pose_recordings
 from earmark.io.safe import replacing
 from earmark.io.slp.amend import drop_empty_frames, store_vectors
 from earmark.io.slp.opening import is_labels_file
@@ -58,7 +59,7 @@ class Delivery:
 
     def _plan_conversions(self) -> None:
         """Settle and check what depends on the input's videos."""
-        from earmark.io import conversions  # it imports sleap-io
+        from earmark.io import analysis, conversions  # they import sleap-io
 
         files, run = self.files, self.model_run
         if run:
@@ -80,7 +81,7 @@ class Delivery:
         if "analysis_h5" in files.formats:
             self.analysis_paths = conversions.analysis_paths(videos, files.output)
             for path in self.analysis_paths:
-                conversions.check_analysis_destination(path, protected, files.overwrite)
+                analysis.check_analysis_destination(path, protected, files.overwrite)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -102,15 +103,13 @@ class Delivery:
         if c.embed == "false" and not self.detector and _has_frames(project):
             log.warning("--embed false has no effect: the output keeps all that the input has.")
         changes = self._changes()
-        if not (self.embeds or changes or self.analysis_paths):
-            return
-        from earmark.io import conversions
-
         if self.embeds or changes:
+            from earmark.io import conversions
+
             conversions.rewrite(draft, changes, self.embeds)
         if not self.analysis_paths:
             return
-        written = conversions.write_analysis(draft, self.analysis_paths, files.output)
+        written = self._write_analysis(read_slp(draft, with_vectors=False))
         if "slp" not in files.formats:
             if not written:
                 raise InputError(
@@ -121,6 +120,27 @@ class Delivery:
             log.warning("There are no poses, so no analysis file was written.")
         for path in written:
             log.info("Wrote %s", path)
+
+    def _write_analysis(self, project: Project) -> list[Path]:
+        """A file for each video that has poses. Returns those written."""
+        from earmark.io.analysis import write_analysis
+        from earmark.io.slp.details import read_details
+
+        videos, written = pose_recordings(project), []
+        if not any(video.is_tracked.any() for video in videos):
+            videos = list(map(by_place, videos))
+            if any(len(video.detections.track_names) > 1 for video in videos):
+                log.warning("Without tracks, an analysis file's rows are not individuals. Add -t.")
+        if count := sum((~video.is_tracked & ~video.is_replaced).sum() for video in videos):
+            log.warning("An analysis file cannot hold detections with no track (%s).", f"{count:,}")
+        for video, details, path in zip(
+            videos, read_details(project), self.analysis_paths, strict=True
+        ):
+            if len(video.detections):
+                with replacing(path) as draft:
+                    write_analysis(draft, video, details, self.files.output, project.provenance)
+                written.append(path)
+        return written
 
     def _changes(self) -> list[Any]:
         """What to do to each of the output's frames, as sleap-io's objects."""

@@ -1,26 +1,21 @@
 """The forms of output that go through sleap-io's objects, and so are slow for a long video."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
-import h5py
 import shapely
 import sleap_io
 from sleap_io.io.slp import read_videos
 from sleap_io.io.video_reading import MediaVideo
 
 from earmark.errors import InputError
-from earmark.io.destination import analysis_path, check_free, check_not_a_video
+from earmark.io.destination import analysis_path
 from earmark.io.safe import replacing
 from earmark.io.slp.opening import reporting_damage
 from earmark.io.video import VideoFile
 
-log = logging.getLogger(__name__)
-
-_REPLACEABLE = "earmark_predictions_only"  # an attribute of an analysis file
 _SLEAP_IO_FAULTS = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
@@ -124,36 +119,6 @@ def analysis_paths(videos: Sequence[sleap_io.Video], output: Path) -> list[Path]
     """One for each video. With none given, the input is text or a table, which has one."""
     stems = distinct_stems([str((v.source_video or v).filename) for v in videos])
     return [analysis_path(output, stem) for stem in (stems if len(stems) > 1 else [""])]
-
-
-def check_analysis_destination(path: Path, videos: Iterable[Path], overwrite: bool) -> None:
-    """Without `overwrite`, only what earmark wrote from predictions alone may be replaced."""
-    check_not_a_video(path, videos)
-    try:
-        with h5py.File(path, "r") as file:
-            overwrite |= bool(file.attrs.get(_REPLACEABLE))
-    except OSError:
-        pass  # there is no such file, or it is of another kind
-    check_free(path, overwrite)
-
-
-def write_analysis(path: Path, targets: Sequence[Path], output: Path) -> list[Path]:
-    """Write each video in `path` that has poses to its own of `targets`. Returns those written."""
-    written = []
-    with _loaded(path) as labels:
-        filled = {frame.video for frame in labels if frame.instances}
-        by_user = {frame.video for frame in labels if frame.has_user_instances}
-        if not labels.tracks and any(len(frame.instances) > 1 for frame in labels):
-            log.warning("Without tracks, an analysis file's rows are not individuals. Add -t.")
-        for video, target in zip(labels.videos, targets, strict=True):
-            if video not in filled:
-                continue
-            with replacing(target) as draft:
-                sleap_io.save_analysis_h5(labels, str(draft), video=video, labels_path=str(output))
-                with h5py.File(draft, "r+") as file:
-                    file.attrs[_REPLACEABLE] = int(video not in by_user)
-            written.append(target)
-    return written
 
 
 def _shared(detection: sleap_io.PredictedInstance) -> dict[str, object]:

@@ -1,57 +1,131 @@
 """The tidy table: a row for each animal and frame, and one for each detection with no track."""
 
-from collections.abc import Sequence
+import csv
+import io
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from earmark.arrays import Ints, groups, spans
+from earmark.arrays import Bools, Floats, Ints, groups, spans
 from earmark.detections import NO_TRACK, Detections
 from earmark.evaluation.encounters import fish_ids
 from earmark.io.events import inert
-from earmark.io.timeline import Timeline
+from earmark.io.recordings import Recording
 from earmark.tracking.calibration import usual_gap
 
 _LONGEST_GAP = 1000  # frames with nothing on them. After more, the recording is taken as paused.
+_BATCH_LINES = 2**15
+_MOST_THREADS = 4
+_NO_VIDEO = Recording("", Detections([], []), None, [], np.zeros(0, bool))
 
 
-def write_tidy(path: Path, kind: str, videos: Sequence[Timeline], is_closed: bool) -> None:
+def write_tidy(path: Path, kind: str, videos: Sequence[Recording], is_closed: bool) -> None:
     """If the population `is_closed`, an animal has rows from the first frame to the last."""
-    import pyarrow.csv  # it takes longer to load than most files take to track
-    import pyarrow.parquet
+    import pyarrow.parquet  # it takes longer to load than most files take to track
 
-    parts = []
-    for name, d, fps in videos or [Timeline("", Detections([], []), None)]:
-        frames, tracks, rows = _layout(d, is_closed)
-        text = inert if kind == "csv" else str
-        names = pyarrow.array([text(one) for one in d.track_names], pyarrow.string())
-        places = pyarrow.array(tracks, mask=tracks == NO_TRACK)
-        values = np.column_stack([d.centres, np.where(d.is_user, 1.0, d.scores)])
-        x, y, confidence = np.append(values, np.full((1, 3), np.nan), axis=0)[rows].T
+    videos = videos or [_NO_VIDEO]
+    nodes = list(dict.fromkeys(node for video in videos for node in video.nodes))
+    batches = (
+        batch
+        for video in videos
+        for batch in _batches(video, nodes, kind == "csv", len(videos) > 1, is_closed)
+    )
+    first = next(batches)
+    with path.open("wb") as file:
+        if kind == "csv":
+            _write_csv(file, first, batches)
+            return
+        names = ["track", "video"]  # a dictionary of coordinates would only cost time
+        with pyarrow.parquet.ParquetWriter(file, first.schema, use_dictionary=names) as writer:
+            writer.write_batch(first)
+            for batch in batches:
+                writer.write_batch(batch)
+
+
+def _write_csv(file: BinaryIO, first: Any, batches: Iterator[Any]) -> None:
+    """Turning numbers into text takes most of the time, so batches do that side by side."""
+    import pyarrow.csv
+
+    def as_text(batch: Any) -> Any:
+        text = pyarrow.BufferOutputStream()
+        if len(batch):  # pyarrow writes stray memory for an empty one
+            pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+        return text.getvalue()
+
+    header = io.StringIO()  # pyarrow would quote every name
+    csv.writer(header).writerow(map(inert, first.schema.names))
+    file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+    count = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(count) as pool:
+        some = [first, *islice(batches, count - 1)]
+        while some:
+            texts, some = pool.map(as_text, some), list(islice(batches, count))
+            file.writelines(texts)
+
+
+def _batches(
+    video: Recording, nodes: list[str], is_text: bool, names_video: bool, is_closed: bool
+) -> Iterator[Any]:
+    """At least one. `nodes` are those of all the videos."""
+    import pyarrow
+
+    d, text = video.detections, inert if is_text else str
+    names = pyarrow.array([text(one) for one in d.track_names], pyarrow.string())
+    numbers, lines = pyarrow.array(fish_ids(d.track_names)), _layout(d, is_closed)
+    values = np.column_stack([d.centres, np.where(d.is_user, 1.0, d.scores)])
+    values = np.append(values, np.full((1, 3), np.nan), axis=0)
+    seen = np.append(d.frame_idx, -1)
+    marks = np.append(np.zeros(len(d), bool) if video.is_filled is None else video.is_filled, False)
+    for start in range(0, len(lines[0]) or 1, _BATCH_LINES):
+        frames, tracks, rows = (column[start : start + _BATCH_LINES] for column in lines)
+        places, is_own = pyarrow.array(tracks, mask=tracks == NO_TRACK), seen[rows] == frames
+        x, y, confidence = map(_nullable, values[rows].T)
         columns: dict[str, Any] = {
             "frame_number": frames,
-            "timestamp": frames / (fps or np.nan),
-            "fish_id": pyarrow.array(fish_ids(d.track_names)).take(places),
+            "timestamp": _nullable(frames / (video.fps or np.nan)),
+            "fish_id": numbers.take(places),
             "track": names.take(places),
             "x": x,
             "y": y,
             "confidence": confidence,
-            "occluded": np.append(d.frame_idx, -1)[rows] != frames,
+            "occluded": ~is_own | marks[rows],
         }
-        if len(videos) > 1:
-            columns["video"] = pyarrow.repeat(text(name), len(frames))
-        for key in ("timestamp", "x", "y", "confidence"):
-            columns[key] = pyarrow.array(columns[key], mask=np.isnan(columns[key]))
-        parts.append(pyarrow.table(columns))
-    with path.open("wb") as file:
-        # pyarrow writes stray memory to a CSV file if the first chunk is empty.
-        table = pyarrow.concat_tables(parts).combine_chunks()
-        if kind == "csv":
-            file.write(f"{','.join(table.column_names)}\n".encode())
-            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
-        else:
-            pyarrow.parquet.write_table(table, file)
+        if names_video:
+            columns["video"] = pyarrow.repeat(text(video.name), len(frames))
+        if video.is_filled is not None:
+            columns["interpolated"] = is_own & marks[rows]
+        if nodes:
+            # Single precision is a thousandth of a pixel or finer, in half the digits.
+            found = _node_values(video, nodes, rows, is_own, np.float32 if is_text else np.float64)
+            headings = [f"{node}.{part}" for node in nodes for part in ("x", "y", "score")]
+            columns |= zip(headings, map(_nullable, found.reshape(len(headings), -1)), strict=True)
+        yield pyarrow.record_batch(columns)
+
+
+def _node_values(
+    video: Recording, nodes: list[str], rows: Ints, is_own: Bools, dtype: type
+) -> Floats:
+    """(nodes, 3, lines): x, y and score. A line that only repeats a position has none."""
+    d = video.detections
+    found: Floats = np.full((len(nodes), 3, len(rows)), np.nan, dtype)
+    if video.nodes and len(d):
+        own: Floats = np.empty((len(rows), d.n_nodes, 3), dtype)
+        own[..., :2], own[..., 2] = d.points[rows], d.point_scores[rows]
+        own[d.is_user[rows], :, 2] = 1
+        own[np.isnan(own[..., 0]) | ~is_own[:, None]] = np.nan
+        found[[nodes.index(node) for node in video.nodes]] = own.transpose(1, 2, 0)
+    return found
+
+
+def _nullable(values: Floats) -> Any:
+    import pyarrow
+
+    return pyarrow.array(values, mask=np.isnan(values))
 
 
 def _layout(d: Detections, is_closed: bool) -> tuple[Ints, Ints, Ints]:

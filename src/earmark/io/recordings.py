@@ -1,0 +1,101 @@
+"""A project's videos as they are exported and drawn: a person's work first, and a name for all."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.arrays import Bools
+from earmark.detections import NO_TRACK, Detections
+from earmark.errors import UsageError
+from earmark.io.imports import read_imported
+from earmark.io.slp.read import read_slp
+from earmark.io.table_options import ImportOptions
+from earmark.io.timeline import Timeline, stored_timelines
+from earmark.project import Project
+from earmark.tracking.corrections import replaced_predictions
+
+
+class Recording(NamedTuple):
+    """One video, on which a track holds one row a frame."""
+
+    name: str
+    detections: Detections
+    fps: float | None
+    nodes: list[str]  # all different. Masks have none.
+    is_replaced: Bools  # a prediction that a person corrected. It has no track.
+    is_filled: Bools | None = None  # an interpolated row, if gaps were filled at all
+
+    @property
+    def is_tracked(self) -> Bools:
+        return self.detections.tracks != NO_TRACK
+
+
+def read_tracked(path: Path, video_index: int | None) -> Project:
+    """A labels file, a table or MOTChallenge text, which must have that video."""
+    project = read_imported(path, ImportOptions()) or read_slp(path, with_vectors=False)
+    if video_index is not None and video_index >= len(project.videos):
+        raise UsageError(f"--video_index counts from 0, and {path} has {len(project.videos)}.")
+    return project
+
+
+def recordings(project: Project, timelines: Sequence[Timeline]) -> list[Recording]:
+    found = []
+    for video, (name, d, fps) in zip(project.videos, timelines, strict=True):
+        nodes = distinct(video.node_names) if d.masks is None else []
+        d, is_replaced = _corrected(d)
+        found.append(Recording(name, d, fps, nodes, is_replaced))
+    return found
+
+
+def stored_recordings(project: Project, fps: float | None = None) -> list[Recording]:
+    """Of the poses or the masks, whichever were tracked."""
+    return recordings(project, stored_timelines(project, fps))
+
+
+def pose_recordings(project: Project, fps: float | None = None) -> list[Recording]:
+    videos = [v._replace(masks=v.masks.take(np.zeros(0, np.int64))) for v in project.videos]
+    return stored_recordings(replace(project, videos=videos, provenance={}), fps)
+
+
+def _corrected(d: Detections) -> tuple[Detections, Bools]:
+    """A correction with no track takes its prediction's.
+
+    Two that lie together on different tracks are two animals, unless one was made from the other.
+    """
+    is_replaced, replaces = np.zeros(len(d), bool), replaced_predictions(d, None)
+    users = np.flatnonzero(replaces >= 0)
+    if not len(users):
+        return d, is_replaced
+    under, tracks = replaces[users], d.tracks.copy()
+    is_one = (tracks[users] < 0) | (tracks[under] < 0) | (d.corrects[users] == d.ids[under])
+    tracks[users] = np.where(tracks[users] < 0, tracks[under], tracks[users])
+    tracks[under[is_one]], is_replaced[under[is_one]] = NO_TRACK, True
+    return d.replace(tracks=tracks), is_replaced
+
+
+def by_place(recording: Recording) -> Recording:
+    """For a file without tracks: the first detection of each frame is track_0, and so on."""
+    d, rows = recording.detections, np.flatnonzero(~recording.is_replaced)
+    tracks, frames = np.full(len(d), NO_TRACK), d.frame_idx[rows]
+    tracks[rows] = np.arange(len(rows)) - frames.searchsorted(frames)
+    names = [f"track_{place}" for place in range(tracks.max(initial=-1) + 1)]
+    return recording._replace(detections=d.replace(tracks=tracks, track_names=names))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Readers look columns up by name, so a second `a` becomes `a_2`."""
+    names, uses = list(names), Counter[str]()
+    taken, found = set(names), []
+    for name in names:
+        uses[name] += 1
+        own = name
+        while uses[name] > 1 and own in taken:
+            own = f"{name}_{uses[name]}"
+            uses[name] += own in taken
+        taken.add(own)
+        found.append(own)
+    return found
