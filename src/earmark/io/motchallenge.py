@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints
+from earmark.arrays import Bools, Floats, Ints
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
+from earmark.evaluation.encounters import fish_ids
 from earmark.geometry.masks import no_masks
 from earmark.io.number_table import Column, read_numbers
 from earmark.io.safe import replacing
@@ -37,6 +38,7 @@ COLUMNS = [
     Column("class", ("class(id)?",), required=False),
 ]
 _SCORE, _CLASS = 6, 7
+_BLOCK_ROWS = 4096  # formatted in one call
 
 # MOT17's classes. A prediction on a distractor is neither right nor wrong.
 _TARGET, _DISTRACTORS, _CLASSES = 1, (2, 7, 8, 12), range(1, 14)
@@ -138,34 +140,46 @@ def write_motchallenge(
     """
     if not project.is_text:
         log.warning("MOTChallenge text holds only boxes: no nodes, masks or track names.")
-    rows, rest = (np.zeros((0, _SCORE + 1)),) * 2
+    rows = np.zeros((0, _SCORE + 2))
     for index, video in enumerate(project.videos):
         if not len(video.detections.frames):
             continue
-        if tracked is None:
-            rows = _rows(video.detections, video.detections.tracks)
-            continue
-        d, result = video.on(tracked.carrier), tracked.videos[index]
-        ids = np.where(result.is_replaced, NO_TRACK, result.ids)
-        rows = _rows(d.take(~result.is_removed), ids[~result.is_removed])
-        rows, rest = rows[rows[:, 1] != NO_TRACK], rows[rows[:, 1] == NO_TRACK]
-    _save(draft, rows)
-    if len(rest) or untracked_path(output).exists():
+        d, ids = video.detections, video.detections.tracks
+        if tracked:
+            result = tracked.videos[index]
+            d = video.on(tracked.carrier).take(~result.is_removed)
+            ids = np.where(result.is_replaced, NO_TRACK, result.ids)[~result.is_removed]
+        rows = _rows(d, np.where(ids == NO_TRACK, NO_TRACK, ids + 1))
+    _save_apart(draft, output, rows, (rows[:, 1] == NO_TRACK) & (tracked is not None))
+
+
+def write_tracks(draft: Path, output: Path, d: Detections, is_filled: Bools | None) -> None:
+    """The same for tracks that are there already. One whose name is a number keeps it."""
+    rows = _rows(d, np.append(fish_ids(d.track_names), NO_TRACK)[d.tracks], is_filled)
+    _save_apart(draft, output, rows, rows[:, 1] == NO_TRACK)
+
+
+def _save_apart(draft: Path, output: Path, rows: Floats, is_apart: Bools) -> None:
+    _save(draft, rows[~is_apart])
+    if is_apart.any() or untracked_path(output).exists():
         with replacing(untracked_path(output)) as other:
-            _save(other, rest)
-        log.info("Boxes with no track: %d, in %s", len(rest), untracked_path(output))
+            _save(other, rows[is_apart])
+        log.info("Boxes with no track: %d, in %s", is_apart.sum(), untracked_path(output))
 
 
-def _rows(d: Detections, ids: Ints) -> Floats:
+def _rows(d: Detections, ids: Ints, is_filled: Bools | None = None) -> Floats:
     if n_empty := (d.n_visible == 0).sum():
         log.warning("%d detections have nothing visible, so no box. They are left out.", n_empty)
-    corner, ids = d.boxes[:, :2], np.where(ids == NO_TRACK, NO_TRACK, ids + 1)
+    corner, size = d.boxes[:, :2], d.boxes[:, 2:] - d.boxes[:, :2]
     scores = np.where(d.is_user | ~np.isfinite(d.scores), 1.0, d.scores)
-    rows = np.column_stack([d.frame_idx + 1, ids, corner, d.boxes[:, 2:] - corner, scores])
-    return rows[d.n_visible > 0]
+    marks = np.full(len(d), -1) if is_filled is None else np.where(is_filled, 1, -1)
+    return np.column_stack([d.frame_idx + 1, ids, corner, size, scores, marks])[d.n_visible > 0]
 
 
 def _save(path: Path, rows: Floats) -> None:
     """12 digits hide the rounding in a width that is the difference of two corners."""
+    line = "%d,%d,%.12g,%.12g,%.12g,%.12g,%.7g,-1,-1,%d\n"
     with path.open("w", encoding="ascii") as file:
-        np.savetxt(file, rows, "%d,%d,%.12g,%.12g,%.12g,%.12g,%.7g,-1,-1,-1")
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = rows[start : start + _BLOCK_ROWS]
+            file.write(line * len(block) % tuple(block.ravel().tolist()))

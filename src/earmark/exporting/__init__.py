@@ -1,0 +1,1 @@
+"""A tracked file in the formats that other programs read."""
