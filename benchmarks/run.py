@@ -14,6 +14,7 @@ from pathlib import Path
 from batches import batches
 from classic import classic
 from evaluation import evaluation
+from exporting import exporting, rendering
 from identity import identity
 from inference import inference
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
@@ -49,6 +50,8 @@ PARTS = (
     inference,
     evaluation,
     batches,
+    exporting,
+    rendering,
 )
 
 if __name__ == "__main__":

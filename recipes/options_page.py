@@ -5,7 +5,9 @@ python recipes/options_page.py > docs/options.md
 
 from earmark.auditing.job import AuditJob
 from earmark.batching.job import BatchJob
+from earmark.exporting.job import ExportJob
 from earmark.job import PredictJob
+from earmark.rendering.job import RenderJob
 from earmark.reviewing.job import FixOptions, ReviewOptions
 from earmark.scoring.job import CompareJob, ScoringJob
 from earmark.tracking.mot.params import MOTParams
@@ -50,6 +52,8 @@ def sections():
         "review": (ReviewOptions,),
         "fix": (FixOptions,),
         "audit, beside the Times and events options above": AuditJob.tables[:1],
+        "export": ExportJob.tables,
+        "render": RenderJob.tables,
     }
     for command, tables in commands.items():
         yield f"## {command}"

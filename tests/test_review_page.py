@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import cli, labels, load, names, predicted, save, video
 
 from earmark.detections import Detections
-from earmark.io.events import inert
+from earmark.io.cells import inert
 from earmark.io.slp.read import read_slp
 from earmark.io.timeline import Timeline, stored_timelines
 from earmark.io.video import write_video

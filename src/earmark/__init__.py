@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from earmark.compare import compare_trackers as compare_trackers
     from earmark.detections import Detections as Detections
     from earmark.errors import EarmarkError as EarmarkError
+    from earmark.exporting.run import export as export
     from earmark.live import Tracker as Tracker
     from earmark.memory import apply_tracking as apply_tracking
     from earmark.pipeline import predict as predict
     from earmark.predictor import Predictor as Predictor
+    from earmark.rendering.run import render as render
     from earmark.reviewing.fixing import fix as fix
     from earmark.reviewing.run import review as review
     from earmark.scoring.files import eval_tracking as eval_tracking
@@ -40,12 +42,14 @@ _HOMES = {
     "compare_trackers": "compare",
     "Detections": "detections",
     "EarmarkError": "errors",
+    "export": "exporting.run",
     "Tracker": "live",
     "apply_tracking": "memory",
     "predict": "pipeline",
     "Predictor": "predictor",
     "fix": "reviewing.fixing",
     "review": "reviewing.run",
+    "render": "rendering.run",
     "eval_tracking": "scoring.files",
     "TrackerConfig": "tracking.config",
     "BaseMOTTracker": "tracking.mot.base",

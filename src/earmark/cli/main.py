@@ -12,8 +12,10 @@ import click
 from earmark import __version__
 from earmark.cli.audit import audit
 from earmark.cli.batch import batch
+from earmark.cli.export import export
 from earmark.cli.flags import TableCommand
 from earmark.cli.gui import JsonProgress, json_errors
+from earmark.cli.render import render
 from earmark.cli.reports import run_report
 from earmark.cli.review import fix, review
 from earmark.cli.scores import ranking_report, score_report
@@ -83,7 +85,7 @@ def compare(options: dict[str, Any]) -> None:
     click.echo(ranking_report(ranking, job.files))
 
 
-for command in (batch, review, fix, audit):
+for command in (batch, review, fix, render, export, audit):
     main.add_command(command)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.io.events import inert
+from earmark.io.cells import inert
 from earmark.io.named_table import Table, read_table
 from earmark.io.number_table import Column
 from earmark.io.timeline import Timeline

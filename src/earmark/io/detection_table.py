@@ -120,7 +120,8 @@ def _points(table: Table) -> Floats:
         corner = point
     if size is not None and corner is not None:
         return np.stack([corner, corner + np.maximum(size, 0)], axis=1)
-    for position in (centre, point):
+    # A tidy table may have a node named centre.
+    for position in (point, centre) if "tidy_id" in table.columns else (centre, point):
         if position is not None:
             return position[:, None]
     raise InputError(

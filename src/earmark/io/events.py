@@ -6,8 +6,7 @@ from pathlib import Path
 
 from earmark.evaluation.encounters import Encounter
 from earmark.evaluation.report import Event
-from earmark.io.cells import as_typed as as_typed
-from earmark.io.cells import inert as inert
+from earmark.io.cells import inert
 
 # By the flag that asks for the table.
 _HEADERS = {"--events": (*Event._fields, "prediction"), "--event_log": Encounter._fields}

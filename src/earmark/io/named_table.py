@@ -10,7 +10,7 @@ import numpy as np
 
 from earmark.arrays import Bools, Floats, Ints
 from earmark.errors import InputError
-from earmark.io.events import as_typed
+from earmark.io.cells import as_typed
 from earmark.io.number_table import BLANK, Column, Lines, is_data, open_text
 from earmark.io.safe import check_readable
 from earmark.io.slp.tables import MAX_INDEX

@@ -14,7 +14,7 @@ import numpy as np
 from earmark.arrays import Bools, Floats, Ints, groups, spans
 from earmark.detections import NO_TRACK, Detections
 from earmark.evaluation.encounters import fish_ids
-from earmark.io.events import inert
+from earmark.io.cells import inert
 from earmark.io.recordings import Recording
 from earmark.tracking.calibration import usual_gap
 
