@@ -24,7 +24,7 @@ POINT_RADIUS, BODY_FRACTION = 20.0, 0.25  # within which a detection is of an an
 class Case:
     def __init__(self, detections, truth, animals):
         frames = np.union1d(detections.frames, truth.frames)
-        self.detections, self.animals = detections, animals
+        self.detections, self.truth, self.animals = detections, truth, animals
         self.rows, self.true_ids, self.similarities = [], [], []
         found, truth = detections.replace(frames=frames), truth.replace(frames=frames)
         radii = np.maximum(
@@ -43,6 +43,20 @@ class Case:
             self.rows.append(own), self.true_ids.append(truth.tracks[true])
             self.similarities.append(similar)
         self.ceiling = self.score(perfect)["idf1"]
+
+    def backwards(self):
+        end = max(self.detections.frames[-1], self.truth.frames[-1])
+        tables = (
+            d.take(
+                np.arange(len(d))[::-1], frame_idx=end - d.frame_idx[::-1], frames=end - d.frames
+            )
+            for d in (self.detections, self.truth)
+        )
+        return Case(*tables, self.animals)
+
+    def thinned(self, stride):
+        kept, both = self.detections.frames[::stride], (self.detections, self.truth)
+        return Case(*(d.take(np.isin(d.frame_idx, kept), frames=kept) for d in both), self.animals)
 
     def score(self, ids):
         by_frame = [ids[rows] for rows in self.rows]
@@ -72,7 +86,10 @@ def identity(folder):
         groups = defaultdict(list)
         for group, _, case in outside_cases():
             groups[group].append(case)
-        _table(groups, [name for name in TRACKERS if name not in APPEARANCE_TRACKERS])
+        trackers = [name for name in TRACKERS if name not in APPEARANCE_TRACKERS]
+        _table(groups, trackers)
+        thinned = {name: [case.thinned(3) for case in cases] for name, cases in groups.items()}
+        _table(thinned, trackers, linked=(True,))
 
     looks = {"distinct": {}, "drifting": {"vector_drift": 0.12}, "faint": {"vector_noise": 1.3}}
     faults = {"hiding": 0.1, "misses": 0.03, "merges": 0.4, "jitter": 0.02, "vector_length": 32}
@@ -85,12 +102,14 @@ def identity(folder):
     logging.disable(logging.NOTSET)
 
 
-def _table(groups, trackers):
-    header("`--tracker`", *groups, *(f"{group}, linked" for group in groups))
+def _table(groups, trackers, linked=(False, True)):
+    header(
+        "`--tracker`", *(group + ", linked" * is_linked for is_linked in linked for group in groups)
+    )
     for tracker in (name for name in trackers if name != "pool"):  # that one is in pool.py
         results = [
             np.array([case.trial(tracker, is_linked) for case in cases]).T
-            for is_linked in (False, True)
+            for is_linked in linked
             for cases in groups.values()
         ]
         row(f"`{tracker}`", *(f"{e.mean():.3f} / {n.sum():,.0f}" for e, n in results))

@@ -1,17 +1,14 @@
 """The pool tracker: what each of its parts changes, and its speed beside ByteTrack's."""
 
-import json
 import logging
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from identity import Case
+from identity import Case, outside_cases
 from measure import call, header, row
 from scenes import DATA, SEED, recording
 
 import earmark
-from earmark.io.slp.read import read_slp
 from earmark.simulation.scene import Scenario, simulate
 
 SETTINGS = {
@@ -46,21 +43,8 @@ def pool(folder):
 
 
 def _fish():
-    groups = {"Fish": [], "Fish, backwards": []}
-    for case in json.loads(Path(DATA, "identity/cases.json").read_text()):
-        if case["case"].startswith("fish"):
-            folder = Path(DATA, "identity", case["case"])
-            files = [read_slp(folder / f"{name}.slp") for name in ("detections", "truth")]
-            tables = [file.videos[0].detections for file in files]
-            end = max(d.frames[-1] for d in tables)
-            groups["Fish"].append(Case(*tables, case["animals"]))
-            backwards = (_backwards(d, end) for d in tables)
-            groups["Fish, backwards"].append(Case(*backwards, case["animals"]))
-    return groups
-
-
-def _backwards(d, end):
-    return d.take(np.arange(len(d))[::-1], frame_idx=end - d.frame_idx[::-1], frames=end - d.frames)
+    cases = [case for group, _, case in outside_cases() if group == "fish"]
+    return {"Fish": cases, "Fish, backwards": [case.backwards() for case in cases]}
 
 
 def _trial(cases, options):

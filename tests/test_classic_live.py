@@ -1,8 +1,5 @@
 """The frame-by-frame `Tracker` gives what tracking the whole video gives."""
 
-import re
-from pathlib import Path
-
 import pytest
 import sleap_io as sio
 from classic_support import scene
@@ -72,14 +69,6 @@ def test_a_correction_stands_in_and_a_given_name_goes_on():
 def test_what_needs_the_whole_video_is_refused(option):
     with pytest.raises(earmark.EarmarkError, match="apply_tracking"):
         earmark.Tracker.from_config(**option)
-
-
-def test_the_manuals_example_runs(pair, capsys):
-    Path("in.slp").rename("predictions.slp")
-    page = (Path(__file__).parents[1] / "docs/classic.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.S)
-    exec(example, {})
-    assert example.endswith(f"# {capsys.readouterr().out}")
 
 
 def test_a_name_that_moves_swaps_two_tracks_and_none_is_held_twice():

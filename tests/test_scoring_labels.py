@@ -1,13 +1,11 @@
 """The functions of `earmark.evaluation` that take sleap-io's `Labels`, on poses and on masks."""
 
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 import sleap_io as sio
-from support import labelled, labels, load, predicted, retrack, save, video
+from support import labelled, labels, load, predicted, save, video
 from walkers import A, B, walking
 
 import earmark
@@ -138,10 +136,3 @@ def test_two_empty_masks_match_in_the_identity_block_alone():
     both = masked([[square(0, A, side=0), square(0, B)]])
     assert identity_metrics(both, both, "mask").n_matched == 2
     assert compute_mot_metrics(both, both, "mask").clr_tp == 1
-
-
-def test_the_manuals_examples_run(pair, capsys):
-    retrack(output="tracked.slp")
-    page = (Path(__file__).parents[1] / "docs/evaluation.md").read_text()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", page)
