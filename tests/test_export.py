@@ -333,3 +333,15 @@ def test_a_refusal_writes_nothing(here, words, message):
     before = {path: path.read_bytes() for path in here.iterdir()}
     assert message in export(flags=words.split(), expect=2)
     assert {path: path.read_bytes() for path in here.iterdir()} == before
+
+
+def test_tracking_again_does_not_replace_an_export(pair):
+    """Swaps that a person mended leave no label to tell them by."""
+    again = ("track", "-i", "in.slp", "-o", "out.slp", "--output_format", "analysis_h5")
+    retrack()
+    export("out.analysis.h5", source="out.slp")
+    before = Path("out.analysis.h5").read_bytes()
+    assert "out.analysis.h5 exists" in cli(*again, expect=2)
+    assert Path("out.analysis.h5").read_bytes() == before
+    cli(*again, "--overwrite")
+    cli(*again)

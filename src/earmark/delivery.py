@@ -137,8 +137,9 @@ class Delivery:
             videos, read_details(project), self.analysis_paths, strict=True
         ):
             if len(video.detections):
+                labels, is_fresh = self.files.output, not video.detections.is_user.any()
                 with replacing(path) as draft:
-                    write_analysis(draft, video, details, self.files.output, project.provenance)
+                    write_analysis(draft, video, details, labels, project.provenance, is_fresh)
                 written.append(path)
         return written
 

@@ -26,7 +26,7 @@ _LARGE_BYTES = 2**33
 
 
 def check_analysis_destination(path: Path, videos: Iterable[Path], overwrite: bool) -> None:
-    """Without `overwrite`, only what earmark wrote from predictions alone may be replaced."""
+    """Without `overwrite`, only what a run wrote from its predictions alone may be replaced."""
     check_not_a_video(path, videos)
     try:
         with h5py.File(path, "r") as file:
@@ -37,9 +37,17 @@ def check_analysis_destination(path: Path, videos: Iterable[Path], overwrite: bo
 
 
 def write_analysis(
-    path: Path, recording: Recording, details: Details, labels: Path, provenance: dict[str, Any]
+    path: Path,
+    recording: Recording,
+    details: Details,
+    labels: Path,
+    provenance: dict[str, Any],
+    is_replaceable: bool = False,
 ) -> None:
-    """A column for each track in use. `labels` is the poses' file."""
+    """A column for each track in use. `labels` is the poses' file.
+
+    If it `is_replaceable`, a later run may write over it unasked.
+    """
     d, nodes, rows = recording.detections, recording.nodes, np.flatnonzero(recording.is_tracked)
     used, columns = np.unique(d.tracks[rows], return_inverse=True)
     chunks, n_frames = Chunks(rows, columns, d.frame_idx[rows], details.n_frames), details.n_frames
@@ -90,7 +98,7 @@ def write_analysis(
                     [(nodes[a], nodes[b]) for a, b in details.symmetries]
                 ),
                 "video_backend_metadata": json.dumps(details.backend),
-                _REPLACEABLE: int(not d.is_user.any()),
+                _REPLACEABLE: int(is_replaceable),
             }
         )
         if recording.fps:
