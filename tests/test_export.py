@@ -345,3 +345,10 @@ def test_tracking_again_does_not_replace_an_export(pair):
     assert Path("out.analysis.h5").read_bytes() == before
     cli(*again, "--overwrite")
     cli(*again)
+
+
+def test_a_pose_with_nothing_visible_is_an_animal_not_seen():
+    save(labels([[predicted(x, track=A)] for x in (NAN, 1, NAN)] + [[], [predicted(5, track=A)]]))
+    export("out.parquet")
+    found = [(row["x"], row["occluded"]) for row in lines()]
+    assert found == [(None, True), (1, False), (1, True), (1, True), (5, False)]
