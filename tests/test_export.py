@@ -352,3 +352,10 @@ def test_a_pose_with_nothing_visible_is_an_animal_not_seen():
     export("out.parquet")
     found = [(row["x"], row["occluded"]) for row in lines()]
     assert found == [(None, True), (1, False), (1, True), (1, True), (5, False)]
+
+
+def test_namesakes_are_told_apart_in_a_table_only_if_they_share_a_video():
+    first = labels([[predicted(0, track=A), predicted(90, track=sio.Track("a"))]])
+    save(sio.Labels([*first, *labels([[predicted(0, track=sio.Track("a"))]], video("b.mp4"))]))
+    export("out.parquet")
+    assert [row["track"] for row in lines()] == ["a", "a_2", "a"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.arrays import Bools
 from earmark.io.motchallenge import CORNERS
-from earmark.io.recordings import Recording
+from earmark.io.recordings import Recording, tracks_in_use
 from earmark.project import MASK, POSE, Project
 
 ARRAY_FORMATS = ("analysis_h5", "nwb")  # they have a column for each track, and hold only poses
@@ -23,7 +23,8 @@ def omissions(kind: str, project: Project, chosen: dict[int, Recording]) -> dict
         counts[_UNTRACKED] = _total(~r.is_tracked & ~r.is_replaced for r in recordings)
         counts["predictions that a person corrected"] = _total(r.is_replaced for r in recordings)
     elif kind == "mot":
-        names = {r.detections.track_names[t] for r in recordings for t in tracks_in_use(r)}
+        tables = [recording.detections for recording in recordings]
+        names = {d.track_names[track] for d in tables for track in tracks_in_use(d)}
         counts["nodes"] = len(nodes - {*CORNERS})
         counts["track names"] = sum(not name.isdecimal() for name in names)
     elif project.is_text and nodes == {*CORNERS}:
@@ -36,10 +37,6 @@ def omissions(kind: str, project: Project, chosen: dict[int, Recording]) -> dict
 
 def _total(marks: Iterable[Bools]) -> int:
     return sum(int(own.sum()) for own in marks)
-
-
-def tracks_in_use(recording: Recording) -> list[int]:
-    return np.flatnonzero(np.bincount(recording.detections.tracks[recording.is_tracked])).tolist()
 
 
 def listed(counts: dict[str, int]) -> str:

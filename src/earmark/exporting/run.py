@@ -12,13 +12,7 @@ from earmark import __version__
 from earmark.errors import InputError, UsageError
 from earmark.exporting.gaps import with_gaps_filled
 from earmark.exporting.job import ExportJob, split_ending
-from earmark.exporting.omissions import (
-    ARRAY_FORMATS,
-    WHOLE_DETECTIONS,
-    listed,
-    omissions,
-    tracks_in_use,
-)
+from earmark.exporting.omissions import ARRAY_FORMATS, WHOLE_DETECTIONS, listed, omissions
 from earmark.exports import write_table
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
@@ -29,6 +23,7 @@ from earmark.io.recordings import (
     pose_recordings,
     read_tracked,
     stored_recordings,
+    tracks_in_use,
 )
 from earmark.io.safe import is_same_file, replacing
 from earmark.io.slp.details import Details, count_vectors, other_annotations, read_details
@@ -137,7 +132,7 @@ def _check(job: ExportJob, videos: list[Path], output: _Output) -> None:
         return
     if not all(one.fps for one in output.videos.values()):
         raise UsageError(f"NWB needs times, and {job.tracked} holds no frame rate. Add --fps.")
-    counts = [(len(tracks_in_use(one)), len(one.nodes)) for one in output.videos.values()]
+    counts = [(len(tracks_in_use(one.detections)), len(one.nodes)) for one in output.videos.values()]
     if sum(tracks * nodes for tracks, nodes in counts) > _MOST_SERIES:
         raise InputError(
             f"{sum(tracks for tracks, _ in counts):,} tracks are too many for NWB, which has a "

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from earmark.io.chunks import Chunks
 from earmark.io.destination import check_free, check_not_a_video
-from earmark.io.recordings import Recording, distinct
+from earmark.io.recordings import Recording
 from earmark.io.slp.details import Details
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def write_analysis(
         add("tracking_scores", d.track_scores)
         if recording.is_filled is not None:
             add("interpolated", recording.is_filled.astype(np.uint8))
-        file["track_names"] = _texts(distinct(d.track_names[track] for track in used))
+        file["track_names"] = _texts([d.track_names[track] for track in used])
         file["node_names"] = _texts(nodes)
         file["edge_inds"] = edges = np.array(details.edges, np.int64).reshape(-1, 2)
         file["edge_names"] = _texts(nodes)[edges]

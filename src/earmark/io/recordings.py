@@ -20,7 +20,7 @@ from earmark.tracking.corrections import replaced_predictions
 
 
 class Recording(NamedTuple):
-    """One video, on which a track holds one row a frame."""
+    """One video, on which a track holds one row a frame, and has a name of its own."""
 
     name: str
     detections: Detections
@@ -47,7 +47,7 @@ def recordings(project: Project, timelines: Sequence[Timeline]) -> list[Recordin
     for video, (name, d, fps) in zip(project.videos, timelines, strict=True):
         nodes = distinct(video.node_names) if d.masks is None else []
         d, is_replaced = _corrected(d)
-        found.append(Recording(name, d, fps, nodes, is_replaced))
+        found.append(Recording(name, _named_apart(d), fps, nodes, is_replaced))
     return found
 
 
@@ -75,6 +75,20 @@ def _corrected(d: Detections) -> tuple[Detections, Bools]:
     tracks[users] = np.where(tracks[users] < 0, tracks[under], tracks[users])
     tracks[under[is_one]], is_replaced[under[is_one]] = NO_TRACK, True
     return d.replace(tracks=tracks), is_replaced
+
+
+def _named_apart(d: Detections) -> Detections:
+    """Only among the tracks in use, since each of a file's videos may have its own track_0."""
+    used = tracks_in_use(d)
+    own = [d.track_names[track] for track in used]
+    if len(set(own)) == len(own):
+        return d
+    renamed = dict(zip(used, distinct(own), strict=True))
+    return d.replace(track_names=[renamed.get(*one) for one in enumerate(d.track_names)])
+
+
+def tracks_in_use(d: Detections) -> list[int]:
+    return np.flatnonzero(np.bincount(d.tracks[d.tracks != NO_TRACK])).tolist()
 
 
 def by_place(recording: Recording) -> Recording:
