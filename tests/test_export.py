@@ -359,3 +359,12 @@ def test_namesakes_are_told_apart_in_a_table_only_if_they_share_a_video():
     save(sio.Labels([*first, *labels([[predicted(0, track=sio.Track("a"))]], video("b.mp4"))]))
     export("out.parquet")
     assert [row["track"] for row in lines()] == ["a", "a_2", "a"]
+
+
+def test_nwb_has_no_confidence_for_a_node_that_was_not_seen():
+    pose = predicted(1, track=A)
+    pose["tail"]["xy"], pose["tail"]["visible"], pose["tail"]["score"] = NAN, False, 0
+    save(labels([[pose]]))
+    export("out.nwb", flags=("--fps", 1))
+    assert np.isnan(series("confidence", "tail")["track=a"]).all()
+    assert series("confidence")["track=a"] == pytest.approx([0.9])

@@ -109,7 +109,8 @@ class _Video:
     def fill(self, file: h5py.File) -> None:
         d, is_filled = self.recording.detections, self.recording.is_filled
         is_seen = ~np.isnan(d.points[..., 0])
-        scores = np.where(d.is_user[:, None] & is_seen, 1, d.point_scores).astype(np.float32)
+        scores = np.where(d.is_user[:, None], 1, d.point_scores).astype(np.float32)
+        scores[~is_seen] = np.nan
         arrays: dict[str, Any] = {"data": (d.points, np.nan), "confidence": (scores, np.nan)}
         if is_filled is not None:
             arrays["control"] = ((is_filled[:, None] & is_seen).astype(np.uint8), 0)
