@@ -368,3 +368,12 @@ def test_nwb_has_no_confidence_for_a_node_that_was_not_seen():
     export("out.nwb", flags=("--fps", 1))
     assert np.isnan(series("confidence", "tail")["track=a"]).all()
     assert series("confidence")["track=a"] == pytest.approx([0.9])
+
+
+@pytest.mark.parametrize("table", ["out.csv", "out.parquet"])
+def test_a_table_as_the_input_says_that_its_nodes_are_left(table):
+    save(labels([[predicted(1, track=A)]]))
+    assert "just x and y" not in export(table)
+    assert "For its nodes (3), export the .slp file" in export("out.h5", source=table)
+    export("bare.csv", source=table)
+    assert "just x and y" not in export("bare.h5", source="bare.csv")

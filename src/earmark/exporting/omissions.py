@@ -6,11 +6,14 @@ import numpy as np
 
 from earmark.arrays import Bools
 from earmark.io.motchallenge import CORNERS
+from earmark.io.named_table import is_parquet, text_header
+from earmark.io.number_table import Column
 from earmark.io.recordings import Recording, tracks_in_use
 from earmark.project import MASK, POSE, Project
 
 ARRAY_FORMATS = ("analysis_h5", "nwb")  # they have a column for each track, and hold only poses
 _POSES, _MASKS, _UNTRACKED = WHOLE_DETECTIONS = ("poses", "masks", "detections with no track")
+_TIDY_COLUMNS = [Column(name, (name,)) for name in ("framenumber", "fishid", "occluded")]
 
 
 def omissions(kind: str, project: Project, chosen: dict[int, Recording]) -> dict[str, int]:
@@ -33,6 +36,20 @@ def omissions(kind: str, project: Project, chosen: dict[int, Recording]) -> dict
         scores = (r.detections.track_scores[r.is_tracked] for r in recordings)
         counts["tracking scores"] = _total(np.nan_to_num(own) != 0 for own in scores)
     return counts
+
+
+def unread_nodes(project: Project) -> int:
+    """How many nodes have columns in the input, if it is a tidy table."""
+    if not project.is_text:
+        return 0
+    if is_parquet(project.path):
+        import pyarrow.parquet  # it is slow to load
+
+        headings = pyarrow.parquet.read_schema(project.path).names
+    else:
+        header = text_header(project.path, _TIDY_COLUMNS)
+        headings = header.cells if header else []
+    return sum(heading.endswith(".score") for heading in headings)
 
 
 def _total(marks: Iterable[Bools]) -> int:

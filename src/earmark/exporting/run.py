@@ -12,7 +12,13 @@ from earmark import __version__
 from earmark.errors import InputError, UsageError
 from earmark.exporting.gaps import with_gaps_filled
 from earmark.exporting.job import ExportJob, split_ending
-from earmark.exporting.omissions import ARRAY_FORMATS, WHOLE_DETECTIONS, listed, omissions
+from earmark.exporting.omissions import (
+    ARRAY_FORMATS,
+    WHOLE_DETECTIONS,
+    listed,
+    omissions,
+    unread_nodes,
+)
 from earmark.exports import write_table
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
@@ -63,6 +69,10 @@ def run(job: ExportJob) -> list[Path]:
         for output in outputs:
             _write(job, project, details, output, drafts.enter_context(replacing(output.path)))
     others = other_annotations(project) | {"appearance vectors": count_vectors(project)}
+    if count := unread_nodes(project):
+        log.warning(
+            "Of a table, just x and y are read. For its nodes (%d), export the .slp file.", count
+        )
     for kind, videos in chosen.items():
         counts = omissions(kind, project, videos)
         if left_out := listed(counts | others):
