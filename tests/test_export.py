@@ -377,3 +377,11 @@ def test_a_table_as_the_input_says_that_its_nodes_are_left(table):
     assert "For its nodes (3), export the .slp file" in export("out.h5", source=table)
     export("bare.csv", source=table)
     assert "just x and y" not in export("bare.h5", source="bare.csv")
+
+
+def test_a_format_that_fails_leaves_no_other_file(here):
+    points, tracks = np.stack([SHAPE] * 2), [-1, 0]
+    d = earmark.Detections([0, 2**52], points, tracks=tracks, track_names=["a"])
+    create_slp(Path("in.slp"), d, SKELETON, video())
+    assert "too many" in export("out.txt", "out.h5", expect=1)
+    assert [path.name for path in here.iterdir()] == ["in.slp"]

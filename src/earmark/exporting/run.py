@@ -66,7 +66,8 @@ def run(job: ExportJob) -> list[Path]:
 
     details = read_details(project) if job.outputs.keys() & {*ARRAY_FORMATS} else []
     with ExitStack() as drafts:  # no file appears until all are whole
-        for output in outputs:
+        # MOTChallenge text goes last, as its second file is put in place at once.
+        for output in sorted(outputs, key=lambda one: one.kind == "mot"):
             _write(job, project, details, output, drafts.enter_context(replacing(output.path)))
     others = other_annotations(project) | {"appearance vectors": count_vectors(project)}
     if count := unread_nodes(project):
