@@ -1,6 +1,8 @@
 """`earmark render`, read back by PyAV."""
 
+import re
 import tracemalloc
+from importlib.resources import files
 from pathlib import Path
 
 import av
@@ -105,7 +107,7 @@ def test_trails_reach_back_and_arrows_follow_motion():
     a, b = (places(pictures()[8], track_colour(track)) / 5 for track in (0, 1))
     assert a[:, 0].max() > 144
     assert np.ptp(b, axis=0).max() < 4  # it stands still, so it has no arrow
-    trail = pictures()[8][502, :, 0] > 110
+    trail = pictures()[8][502, :, 2] > 110
     assert np.flatnonzero(trail)[0] / 5 == pytest.approx(20 + 15 * 4, abs=1)
 
 
@@ -177,10 +179,10 @@ def test_embedded_frames_need_no_video():
 
 
 def test_images_of_several_sizes_of_which_one_is_damaged():
-    files = ["0.png", "1.png", "2.png", "3.png"]
-    for t, (name, size) in enumerate(zip(files, [(160, 240)] * 3 + [(320, 480)], strict=True)):
+    images = ["0.png", "1.png", "2.png", "3.png"]
+    for t, (name, size) in enumerate(zip(images, [(160, 240)] * 3 + [(320, 480)], strict=True)):
         cv2.imwrite(name, np.full(size, 8 * (t + 1), np.uint8))
-    save(labels([[spot(120, 100, A)] for _ in files], sio.load_video(files)))
+    save(labels([[spot(120, 100, A)] for _ in images], sio.load_video(images)))
     Path("1.png").write_text("damaged")
     assert "are black: 1." in render(*BARE)
     found = [(shade(one), places(one, track_colour(0))[:, 0].mean()) for one in pictures()]
@@ -250,3 +252,12 @@ def test_memory_does_not_grow_with_the_video():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30 * 160 * 240 * 3
+
+
+def test_a_track_has_the_colour_that_it_has_on_the_review_page():
+    script = files("earmark.reviewing").joinpath("assets/data.js").read_text(encoding="utf-8")
+    darkest, listed = (
+        re.search(f"const {name} = (.*);", script)[1] for name in ("DARKEST", "COLOURS")
+    )
+    theirs = re.findall(r"#(\w{6})", listed.replace("DARKEST", darkest))
+    assert [bytes(track_colour(track)).hex() for track in range(3 * len(theirs))] == theirs * 3

@@ -1,7 +1,5 @@
 """One output frame, drawn on in the video's own coordinates."""
 
-import colorsys
-from functools import cache
 from typing import Any, TypeAlias
 
 import cv2
@@ -13,25 +11,20 @@ from earmark.arrays import Floats, Pixels
 Colour: TypeAlias = tuple[int, int, int]
 
 GREY = (160, 160, 160)
-# Okabe and Ito's, which colour-blind people can tell apart.
-_FIRST_COLOURS = (
-    *((230, 159, 0), (86, 180, 233), (0, 158, 115)),
-    *((240, 228, 66), (204, 121, 167), (213, 94, 0)),
+DARKEST = (0, 114, 178)  # the one that needs white letters
+# Okabe and Ito's, which colour-blind people can tell apart, in the review page's order.
+_COLOURS = (
+    *((86, 180, 233), (230, 159, 0), (0, 158, 115), (204, 121, 167)),
+    *((240, 228, 66), DARKEST, (213, 94, 0)),
 )
-_GOLDEN_TURN = 0.381966
 _SHIFT = 4  # bits of a pixel that OpenCV is given
 _FARTHEST = 2**15  # pixels. OpenCV counts in 32 bits, and clips a line to the picture itself.
 _PIXELS_PER_PEN = 500
 
 
-@cache
 def track_colour(track: int) -> Colour:
     """By its place in the file's list, so it is the same whichever frames are drawn."""
-    if track < len(_FIRST_COLOURS):
-        return GREY if track < 0 else _FIRST_COLOURS[track]
-    shares = colorsys.hsv_to_rgb((0.46 + track * _GOLDEN_TURN) % 1, (0.65, 0.45)[track % 2], 1)
-    red, green, blue = (round(255 * share) for share in shares)
-    return red, green, blue
+    return GREY if track < 0 else _COLOURS[track % len(_COLOURS)]
 
 
 def as_rgb(picture: NDArray[Any]) -> Pixels:

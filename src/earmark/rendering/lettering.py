@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from earmark.arrays import Pixels
+from earmark.rendering.canvas import DARKEST, Colour
 
 # With wide ranges of letters, on Linux, macOS and Windows. Pillow looks in the system's folders.
 _FONTS = (
@@ -38,15 +39,16 @@ def _font_for(text: str, size: int) -> Font | None:
 
 
 @lru_cache(4096)
-def tag(text: str, stand_in: str, colour: tuple[int, int, int], size: int) -> Pixels:
-    """`text` in black on a plate of `colour`, or `stand_in` if no font here can show it."""
+def tag(text: str, stand_in: str, colour: Colour, size: int) -> Pixels:
+    """`text` on a plate of `colour`, or `stand_in` if no font here can show it."""
     text = " ".join(text.split())
     text = text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}...{text[-_LONGEST // 2 :]}"
     if not text or (font := _font_for(text, size)) is None:
         return tag(stand_in, stand_in, colour, size)
     margin = max(size // 5, 1)
     plate = Image.new("RGB", (round(font.getlength(text)) + 2 * margin, size + 2 * margin), colour)
-    ImageDraw.Draw(plate).text((margin, plate.height / 2), text, "black", font, anchor="lm")
+    ink = "white" if colour == DARKEST else "black"
+    ImageDraw.Draw(plate).text((margin, plate.height / 2), text, ink, font, anchor="lm")
     return np.asarray(plate)
 
 
