@@ -261,3 +261,11 @@ def test_a_track_has_the_colour_that_it_has_on_the_review_page():
     )
     theirs = re.findall(r"#(\w{6})", listed.replace("DARKEST", darkest))
     assert [bytes(track_colour(track)).hex() for track in range(3 * len(theirs))] == theirs * 3
+
+
+def test_a_video_of_one_frame():
+    film(frames=1)
+    save(labels([[spot(120, 100, A)]]))
+    render(*BARE)
+    (picture,) = pictures()
+    np.testing.assert_allclose(places(picture, track_colour(0)).mean(0), (120, 100), atol=1)

@@ -97,7 +97,8 @@ class Source:
             backend, shape = self.video.backend, self.video.shape
             if type(backend) is MediaVideo:
                 self.file = VideoFile(self.paths[0])
-                self.file.is_grey = shape[-1] == 1  # as the labels file has it
+                if shape:  # sleap-io cannot measure a video of one frame
+                    self.file.is_grey = shape[-1] == 1  # as the labels file has it
         except _UNREADABLE as error:
             raise InputError(f"{self.paths[0]} cannot be read as a video. Check it.") from error
         if self.file and self.labelled and size not in ((), self.file.size):
