@@ -143,7 +143,7 @@ def _check(job: ExportJob, videos: list[Path], output: _Output) -> None:
         return
     if not all(one.fps for one in output.videos.values()):
         raise UsageError(f"NWB needs times, and {job.tracked} holds no frame rate. Add --fps.")
-    counts = [(len(tracks_in_use(one.detections)), len(one.nodes)) for one in output.videos.values()]
+    counts = [(len(tracks_in_use(r.detections)), len(r.nodes)) for r in output.videos.values()]
     if sum(tracks * nodes for tracks, nodes in counts) > _MOST_SERIES:
         raise InputError(
             f"{sum(tracks for tracks, _ in counts):,} tracks are too many for NWB, which has a "
