@@ -385,3 +385,9 @@ def test_a_format_that_fails_leaves_no_other_file(here):
     create_slp(Path("in.slp"), d, SKELETON, video())
     assert "too many" in export("out.txt", "out.h5", expect=1)
     assert [path.name for path in here.iterdir()] == ["in.slp"]
+
+
+def test_yolo_labels_are_to_be_tracked_first():
+    Path("labels").mkdir()
+    Path("labels/tank_1.txt").write_text("0 .5 .5 .1 .1\n")
+    assert "Track them first" in export("out.csv", source="labels", expect=1)
