@@ -130,12 +130,12 @@ def _nullable(values: Floats) -> Any:
 
 def _layout(d: Detections, is_closed: bool) -> tuple[Ints, Ints, Ints]:
     """For each line: its frame, its track, and the latest row of `d` that shows it, or -1."""
-    timeline, parts = _every_frame(d.frames), []
+    timeline, is_seen, parts = _every_frame(d.frames), d.n_visible > 0, []
     for track, rows in enumerate(groups(d.tracks, len(d.track_names))):
         if len(rows):
             first, last = np.searchsorted(timeline, d.frame_idx[rows[[0, -1]]])
             frames = timeline if is_closed else timeline[first : last + 1]
-            seen = rows[d.n_visible[rows] > 0]
+            seen = rows[is_seen[rows]]
             latest = np.append(-1, seen)[np.searchsorted(d.frame_idx[seen], frames, side="right")]
             parts.append(np.stack([frames, np.full(len(frames), track), latest]))
     rest = np.flatnonzero(d.tracks == NO_TRACK)
