@@ -238,3 +238,21 @@ def test_the_table_is_safe_in_a_spreadsheet(here):
         rows = [Row(Path('=a,"é".slp'), status="failed", error="=1+1")]
         SummaryTable(here / "out", overwrite=False).write(rows)
     assert (table()[0]["input"], table()[0]["error"]) == ('\'=a,"é".slp', "'=1+1")
+
+
+@pytest.mark.parametrize("slip", ["study/b.spl", "study/day3"])
+def test_a_mistyped_path_among_other_columns_fails(pair, slip):
+    copies("study/a.slp")
+    Path("list.csv").write_text(f"file,group\nstudy/a.slp,wt\n{slip},ko\nTotal,2\n")
+    batch("list.csv", expect=1)
+    assert statuses() == {"a.slp": "done", Path(slip).name: "failed"}
+
+
+def test_a_renamed_study_is_not_done_again(pair):
+    copies("study/day1/a.slp", "study/day2/a.slp")
+    batch("study")
+    before = outputs()
+    Path("study").rename("renamed")
+    batch("renamed")
+    assert outputs() == before
+    assert [row["status"] for row in table()] == ["skipped"] * 2

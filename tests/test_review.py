@@ -282,8 +282,73 @@ def test_stored_answers_that_cannot_be_read_are_not_ignored(swapped, change, cau
 
 def test_answers_of_the_first_format_are_honoured(here):
     animals = [[[29, 29.0, y + 7.5], [30, 30.0, 307.5 - y]] for y in (0, 300)]
-    answer = {"video": 0, "frame": 30, "tracks": ["a", "b"], "answer": "swap", "animals": animals}
+    answer = {
+        "video": ["a.mp4", 0, 1],
+        "frame": 30,
+        "tracks": ["a", "b"],
+        "answer": "swap",
+        "animals": animals,
+    }
     record = {"earmark_answers": {"version": 1, "answers": [answer]}}
     save(labels(walking(60), provenance=record))
     earmark.predict("in.slp", output_path="out.slp", **OFFLINE)
     assert upper() == ["track_0", "track_1"]
+
+
+def test_three_animals_that_change_tracks_in_turn_are_all_mended(here):
+    tracks = [A, B, sio.Track("c")]
+    orders = [(0, 1, 2)] * 30 + [(1, 0, 2)] + [(1, 2, 0)] * 29
+    frames = [
+        [predicted(t, 300 * animal, tracks[own]) for animal, own in enumerate(order)]
+        for t, order in enumerate(orders)
+    ]
+    save(labels(frames))
+    answer_all(review(), "swap")
+    assert names(load()) == [["a", "b", "c"]] * 60
+
+
+def test_answers_stay_with_their_video_when_another_is_removed(here):
+    sources = [video(f"{name}.mp4") for name in "abc"]
+    frames = [sio.LabeledFrame(v, t, found) for v in sources for t, found in enumerate(walking(60))]
+    save(sio.Labels(frames))
+    fix(("b", 30, "a & b", "swap"), header=("video", "frame", "tracks", "answer"))
+    project = load()
+    for kept, swaps in ((project.videos[1:], [True, False]), (project.videos[2:], [False])):
+        rest = [frame for frame in project if frame.video in kept]
+        save(sio.Labels(rest, provenance=project.provenance), "rest.slp")
+        said = cli("track", "-i", "rest.slp", "-o", "again.slp", "--overwrite")
+        found = names(load("again.slp"))
+        assert [a != b for a, b in zip(found[::60], found[59::60], strict=True)] == swaps
+        assert ("answers about b.mp4" in said) == (len(kept) == 1)
+
+
+def test_two_animals_that_a_later_run_would_join_are_kept_apart(here):
+    frames = [[predicted(t, 0, A if t < 30 else B)] for t in range(60)]
+    for t in range(40, 60):
+        frames[t].append(predicted(t, 300, A))
+    save(labels(frames))
+    fix((31, "a & b", "keep"))
+    said = cli("track", "-i", "out.slp", "-o", "again.slp", "--tracker", "offline")
+    assert "could not be kept" not in said
+    assert names(load("again.slp"))[29][0] == names(load("again.slp"))[40][1]
+
+
+def test_masks_go_with_their_poses(here):
+    scene = simulate(Scenario(frames=60, animals=2, bounces=1, room=10, masks=True))
+    save_poses(here / "masks.slp", scene, scene.detections)
+    earmark.predict("masks.slp", output_path="in.slp", features="masks", **OFFLINE)
+    with h5py.File("in.slp", "r+") as file:
+        file.pop("provenance_json")
+        file["provenance_json"] = np.bytes_("{}")
+    fix((30, "track_0 & track_1", "swap"))
+    old, new = (read_slp(Path(name)).videos[0].masks for name in ("in.slp", "out.slp"))
+    assert ((old.tracks != new.tracks) == (old.frame_idx >= 30)).all()
+
+
+def test_a_swap_that_contradicts_given_names_is_refused(here):
+    frames = walking(60)
+    frames[10][0], frames[50][0] = labelled(10, 0, A), labelled(50, 0, A)
+    save(labels(frames))
+    assert "gave on frames 10 and 50" in fix((30, "a & b", "swap"), expect=1)
+    fix((30, "a & b", "swap"), (33, "a & b", "swap"))
+    assert upper() == ["a", "b", "a"]

@@ -22,6 +22,8 @@ _SHOWN = 60  # characters of a line
 _FEWEST_NUMBERS = 6  # in a row of MOTChallenge text
 _FRAME = Column("frame", ("frame.*",))
 _POSITION = Column("y", ("(b?box|bb)?(pos.*|c|cent.*)?(top|y([01]|min|tl|c|cent.*)?)",))
+_WORD, _PATH = re.compile(r"\w"), re.compile(r"[^\W\d]\S*[/\\]|[/\\][^\W\d]|\w\.[a-zA-Z]\w+$")
+_PATH_WITH_ENDING = re.compile(r"\S+[/\\]\S+\.[a-zA-Z]\w+")
 _YOLO_BOX = re.compile(r"\s*\d+(\s+-?([01](\.\d*)?|\.\d+|[\d.]+e-\d+)){4}(\s+\S+){0,2}\s*")
 
 
@@ -72,13 +74,22 @@ def read_list(path: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
                 entries = _entries(line, lines, is_wanted)
             if len(entries) > 1:
                 raise lines.error("names several inputs. Keep one a line")
-            is_one_name = re.fullmatch(rf"[^{_SEPARATORS}]+", whole) and re.search(r"\w", whole)
-            if entries or (has_begun and is_one_name):
+            if entries:
                 has_begun = True
-                yield entries.pop() if entries else entry
-            else:  # a heading, or else a total or a slip
+                yield entries.pop()
+            elif slip := _mistyped(whole, has_begun):
+                yield _located(slip, lines)
+            else:  # a heading or a total
                 say = log.warning if has_begun else log.info
                 say("Line %d of %s names no input: %s", lines.number, path, whole[:_SHOWN])
+
+
+def _mistyped(text: str, has_begun: bool) -> str | None:
+    """Of a line that names no input, the cell that was meant to. A heading may hold any word."""
+    cells = [cell.strip(BLANK) for cell in re.split(f"[{_SEPARATORS}]", text)]
+    if not has_begun:
+        return next(filter(_PATH_WITH_ENDING.fullmatch, cells), None)
+    return next(filter((_WORD if len(cells) == 1 else _PATH).search, cells), None)
 
 
 def _entries(line: str, lines: Lines, is_wanted: Callable[[Path], bool]) -> set[Path]:

@@ -1,12 +1,13 @@
 """The `review` and `fix` commands, and what they print."""
 
+import logging
 from typing import Any
 
 import click
 
 from earmark.cli.flags import TableCommand
 from earmark.cli.reports import counted
-from earmark.cli.terminal import progress_bars
+from earmark.cli.terminal import log_level, progress_bars
 from earmark.reviewing.job import FixOptions, ReviewOptions
 
 
@@ -16,7 +17,7 @@ def review(options: dict[str, Any]) -> None:
     """List the TRACKED file's doubtful moments, and make a page to answer them on."""
     from earmark.reviewing import run
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, log_level("earmark.tracking.offline", logging.WARNING):
         done = run.review(options.pop("tracked"), progress=progress, **options)
     click.echo(
         f"{counted(len(done.doubts), 'doubt')}, of which about {done.expected_swaps:.1f} should "

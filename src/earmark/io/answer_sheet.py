@@ -33,6 +33,7 @@ class Reply(NamedTuple):
     frame: int
     tracks: tuple[int, ...]
     answer: str
+    is_vouched: bool  # by a fingerprint, to be about these very tracks
 
 
 def doubt_cells(
@@ -82,7 +83,7 @@ def read_answers(
         if (video := videos[texts["video"][row]]) is None:
             raise table.error(row, f"needs a video column that names {' or '.join(labels[:5])}")
         tracks = _tracks(table, row, texts["tracks"][row], names[video])
-        reply = Reply(row, video, frame, tracks, answer)
+        reply = Reply(row, video, frame, tracks, answer, bool(texts["fingerprint"][row]))
         first = replies.setdefault((video, frame, frozenset(tracks)), reply)
         if first.answer != answer:
             raise table.error(row, f"contradicts row {table.rows[first.row]:,}. Delete one")

@@ -7,11 +7,10 @@ import numpy as np
 
 from earmark.arrays import Ints, Records, groups, positions
 from earmark.detections import NO_TRACK
-from earmark.reviewing.moments import Moment, Scene
+from earmark.reviewing.moments import LASTING, Moment, Scene
 from earmark.tracking.relinking import Courses
 from earmark.tracking.result import Tracks
 
-_LASTING = 8  # rows. A shorter disagreement is a flicker, which no swap would mend.
 _MOST_TRUST = 0.9  # in the second opinion, when it is sure and the file says otherwise
 
 
@@ -39,7 +38,7 @@ def _differences(scene: Scene, theirs: Courses, other: Tracks) -> Iterator[Momen
     ends = []
     for rows in theirs.rows:
         edges = np.r_[0, np.flatnonzero(np.diff(tracks[rows])) + 1, len(rows)]
-        runs = [edges[i : i + 2] for i in np.flatnonzero(np.diff(edges) >= _LASTING)]
+        runs = [edges[i : i + 2] for i in np.flatnonzero(np.diff(edges) >= LASTING)]
         ends += [(rows[r[0]], rows[r[1] - 1], r is runs[0], r is runs[-1]) for r in runs]
         for (_, stop), (start, _) in pairwise(runs):
             tail, head = rows[stop - 1], rows[start]
@@ -93,7 +92,7 @@ def _is_disputed(scene: Scene, ids: Ints, m: Moment) -> bool:
     """Whether the tracks `ids` have the swap, going by the two ends of the moment."""
 
     def animal(rows: Ints) -> int:
-        known = ids[rows[:_LASTING]]
+        known = ids[rows[:LASTING]]
         values, counts = np.unique(known[known != NO_TRACK], return_counts=True)
         return values[counts.argmax()] if len(values) else NO_TRACK
 

@@ -14,11 +14,12 @@ from earmark.project import Project
 from earmark.reviewing.disputes import second_opinion
 from earmark.reviewing.findings import Doubt, Review
 from earmark.reviewing.moments import Moment, Scene
+from earmark.tracking.answers import answers_by_video
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.names import chosen_names
 from earmark.tracking.offline.plan import plain_count
 from earmark.tracking.plan import Task
-from earmark.tracking.project import answers_by_video, assigned_tracks
+from earmark.tracking.project import assigned_tracks
 from earmark.tracking.result import Tracks
 from earmark.tracking.run import track_video
 
@@ -31,7 +32,7 @@ def find(
     progress: Progress,
 ) -> Review:
     """Without `stored` doubts, the whole-video tracker is asked for a second opinion."""
-    found, answers = [], answers_by_video(project)
+    found, answers = [], answers_by_video(project)[0]
     for video, (_, d, _) in enumerate(timelines):
         if (d.tracks == NO_TRACK).all():
             continue

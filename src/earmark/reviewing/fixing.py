@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earmark import provenance
-from earmark.arrays import Ints, positions
+from earmark.arrays import Ints, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.io import destination
@@ -17,15 +17,15 @@ from earmark.io.named_table import Table
 from earmark.io.safe import replacing
 from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.job import StrPath, gather
-from earmark.project import MASK, POSE, Project
+from earmark.project import MASK, POSE, Video
 from earmark.reviewing.doubts import fingerprint
 from earmark.reviewing.job import FixOptions
-from earmark.reviewing.mending import mend
+from earmark.reviewing.mending import inherited_names, lasting_answers, revised, swap_links
 from earmark.reviewing.run import read_tracked
-from earmark.tracking.answers import Answered, answers_record
-from earmark.tracking.names import NO_NAME, chosen_names, given_names
-from earmark.tracking.project import NewTracks, answers_by_video, assigned_tracks
-from earmark.tracking.relinking import Courses
+from earmark.tracking.answers import Answered, Marks, answers_by_video, answers_record
+from earmark.tracking.names import Assigned, chosen_names, given_names
+from earmark.tracking.project import NewTracks, assigned_tracks
+from earmark.tracking.relinking import Courses, Link, relinked
 from earmark.tracking.result import Tracks
 from earmark.tracking.run import TrackedVideo
 
@@ -49,16 +49,21 @@ def fix(tracked: StrPath, answers: StrPath, **options: Any) -> Fixed:
         raise InputError(f"{answers} holds no answers. Fill in its answer column.")
 
     carrier = MASK if any(t.detections.masks is not None for t in timelines) else POSE
-    results, given, record, assigned = [], [], [], assigned_tracks(project)
-    for index, earlier in enumerate(answers_by_video(project)):
-        video, d = project.videos[index], timelines[index].detections
-        own = [reply for reply in replies if reply.video == index and reply.answer != UNSURE]
-        _check(table, own, d, earlier)
-        given.append({c: given_names(video.on(c), assigned) for c in {POSE, carrier}})
-        pinned = np.where(d.tracks >= 0, chosen_names(video.on(carrier), assigned), NO_NAME)
-        tracks, names, answered = mend(d, pinned, own, earlier)
-        results.append(_result(project, index, carrier, d, tracks, names))
-        record += answered
+    (earlier, record), assigned = answers_by_video(project), assigned_tracks(project)
+    decided = [reply for reply in replies if reply.answer != UNSURE]
+    rows_of = groups(np.array([reply.video for reply in decided], int), len(timelines))
+    results, given = [], []
+    for index, (video, timeline) in enumerate(zip(project.videos, timelines, strict=True)):
+        d, own = timeline.detections, [decided[row] for row in rows_of[index]]
+        courses = Courses(d.frame_idx, d.tracks)
+        _check(table, own, d, courses, earlier[index])
+        result, ids = _swapped(video, carrier, d, swap_links(d, courses, own), assigned)
+        new = lasting_answers(d, courses, ids, own, (video.source, index, len(timelines)))
+        results.append(
+            result._replace(scores=Marks(d, new).honoured(Tracks(ids, result.scores))[1])
+        )
+        given.append({c: given_names(video.on(c), assigned) for c in (POSE, MASK)})
+        record += revised(Marks(d, earlier[index]), d.tracks, ids) + new
 
     with replacing(output) as draft:
         shutil.copyfile(path, draft)
@@ -69,32 +74,28 @@ def fix(tracked: StrPath, answers: StrPath, **options: Any) -> Fixed:
     return Fixed(output, counts[SWAP], counts[KEEP], counts[UNSURE])
 
 
-def _check(table: Table, replies: list[Reply], d: Detections, earlier: list[Answered]) -> None:
-    courses = Courses(d.frame_idx, d.tracks)
+def _check(
+    table: Table, replies: list[Reply], d: Detections, courses: Courses, earlier: list[Answered]
+) -> None:
     applied = {(a.frame, frozenset(a.tracks)) for a in earlier if a.answer == SWAP}
-    for row, _, frame, tracks, _ in replies:
-        if (frame, frozenset(d.track_names[track] for track in tracks)) in applied:
+    for row, _, frame, tracks, answer, is_vouched in replies:
+        is_repeated = (frame, frozenset(d.track_names[track] for track in tracks)) in applied
+        if is_repeated and answer == SWAP and not is_vouched:
             raise table.error(row, "is already applied to these tracks. Name the reviewed file")
         if courses.swap(tracks, frame) is None:
             raise table.error(row, f"names tracks that are not seen on both sides of frame {frame}")
 
 
-def _result(
-    project: Project, index: int, carrier: str, d: Detections, tracks: Tracks, names: Ints
-) -> TrackedVideo:
-    """Whatever shares a frame and a track with a row of `d` goes where that row goes."""
-    video, width = project.videos[index], len(project.track_names) + 1
-    slots = np.where(d.tracks >= 0, d.frame_positions * width + d.tracks, -1)
-    tables = {c: video.on(c) for c in {POSE, carrier}}
-    leads = {c: positions(t.frame_positions * width + t.tracks, slots) for c, t in tables.items()}
-    # A pose whose track no mask has on its frame stays on it.
-    strays = tables[POSE].tracks[(leads[POSE] < 0) & (tables[POSE].tracks >= 0)]
-    names, moved = np.append(names, np.setdiff1d(strays, names)), {}
-    for c, own in tables.items():
-        ids = np.append(tracks.ids, NO_TRACK)[leads[c]]
-        ids = np.where(leads[c] >= 0, ids, positions(own.tracks, names))
-        moved[c] = Tracks(np.where(own.tracks >= 0, ids, NO_TRACK), own.track_scores)
-    nothing, followers = np.zeros(len(d), bool), moved[POSE] if carrier == MASK else None
-    return TrackedVideo(
-        moved[carrier].ids, tracks.scores, names, nothing, nothing, {}, None, followers
-    )
+def _swapped(
+    video: Video, carrier: str, d: Detections, links: list[Link], assigned: Assigned
+) -> tuple[TrackedVideo, Ints]:
+    """Every pose and mask goes with its track. Also returns the new tracks of `d`'s own rows."""
+    tables = video.on(carrier), video.on(POSE if carrier == MASK else MASK)
+    frames, old = (np.concatenate([getattr(t, c) for t in tables]) for c in ("frame_idx", "tracks"))
+    new = relinked(frames, old, links)
+    given = np.concatenate([chosen_names(table, assigned) for table in tables])
+    names, (ids, others) = inherited_names(frames, old, new, given), np.split(new, [len(d)])
+    followers = Tracks(others, tables[1].track_scores) if len(others) else None
+    nothing = np.zeros(len(d), bool)
+    result = TrackedVideo(ids, d.track_scores, names, nothing, nothing, {}, followers=followers)
+    return result, np.where(d.tracks == NO_TRACK, NO_TRACK, ids)

@@ -1,44 +1,59 @@
 """One video's tracks after a person's answers, and those answers in a form that lasts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from earmark.arrays import Ints, groups
 from earmark.detections import NO_TRACK, Detections
+from earmark.errors import InputError
 from earmark.io.answer_sheet import SWAP, Reply
-from earmark.reviewing.moments import Scene
+from earmark.reviewing.moments import LASTING, Scene
 from earmark.tracking.answers import Answered, Marks, Spot
-from earmark.tracking.plan import Answer
-from earmark.tracking.relinking import Courses, relinked
-from earmark.tracking.result import Tracks
-from earmark.tracking.run import with_names
+from earmark.tracking.names import NO_NAME
+from earmark.tracking.relinking import Courses, Link
 
 _FARTHEST = 300  # rows from an answer, within which a clear frame is looked for
 
 
-def mend(
-    d: Detections, given: Ints, replies: Sequence[Reply], earlier: Sequence[Answered]
-) -> tuple[Tracks, Ints, list[Answered]]:
-    """The tracks, each one's old track or -1, and all answers so far.
+def swap_links(d: Detections, courses: Courses, replies: Sequence[Reply]) -> list[Link]:
+    """Among three animals, the last rows before one swap may belong to another just before it.
 
-    Each reply is keep or swap, and about a swap that would change something.
+    A person goes by where the animal came from, so the tail is then taken from before both.
     """
-    old = Courses(d.frame_idx, d.tracks)
-    swaps = (old.swap(reply.tracks, reply.frame) for reply in replies if reply.answer == SWAP)
-    ids = relinked(d.frame_idx, d.tracks, filter(None, swaps))
-    scene, answers = Scene(d, ids), _revised(Marks(d, earlier), d.tracks, ids)
-    for _, video, frame, tracks, answer in replies:
-        sides = [old.split(track, frame) for track in tracks]
-        animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]].tolist())
-        spots = _spots(scene, animals, frame)
-        answers.append(Answered(video, frame, [d.track_names[t] for t in tracks], answer, spots))
+    swaps, links = sorted((r.frame, r.tracks) for r in replies if r.answer == SWAP), []
+    earlier: dict[int, list[tuple[int, set[int]]]] = defaultdict(list)
+    for frame, tracks in swaps:
+        if link := courses.swap(tracks, frame):
+            track = int(d.tracks[link.tail])
+            recent = courses.split(track, frame)[0][-LASTING:]
+            for other_frame, others in reversed(earlier[track]):
+                clear = recent[d.frame_idx[recent] < other_frame]
+                if others == set(tracks) or not len(clear):
+                    break
+                link = link._replace(tail=int(clear[-1]))
+            links.append(link)
+        for track in tracks:
+            earlier[track].append((frame, set(tracks)))
+    return links
 
-    marks = Marks(d, answers[len(answers) - len(replies) :])
-    scores = marks.honoured(Tracks(ids, d.track_scores)).scores
-    named, names = with_names(d.frame_idx, Answer(Tracks(ids, np.nan_to_num(scores)), {}), given)
-    marks.warn_of_broken(named.ids)
-    return Tracks(named.ids, scores), _inherited(d.tracks, named.ids, names), answers
+
+def lasting_answers(
+    d: Detections,
+    courses: Courses,
+    ids: Ints,
+    replies: Sequence[Reply],
+    video: tuple[str, int, int],
+) -> list[Answered]:
+    """`courses` are of the tracks that the replies name, and `ids` the tracks after them."""
+    scene, answers = Scene(d, ids), []
+    for r in replies:
+        sides = [courses.split(track, r.frame) for track in r.tracks]
+        animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]].tolist())
+        names = [d.track_names[track] for track in r.tracks]
+        answers.append(Answered(video, r.frame, names, r.answer, _spots(scene, animals, r.frame)))
+    return answers
 
 
 def _spots(scene: Scene, tracks: Iterable[int], frame: int) -> list[list[Spot]]:
@@ -58,7 +73,7 @@ def _spots(scene: Scene, tracks: Iterable[int], frame: int) -> list[list[Spot]]:
     ]
 
 
-def _revised(marks: Marks, before: Ints, after: Ints) -> list[Answered]:
+def revised(marks: Marks, before: Ints, after: Ints) -> list[Answered]:
     """The earlier answers, less whatever in them the new ones overrule."""
     answers, is_overruled = list(marks.answers), marks.holds(before) & ~marks.holds(after)
     for index in np.flatnonzero(is_overruled):
@@ -75,13 +90,27 @@ def _tells(answer: Answered) -> bool:
     return any(own[0][0] < answer.frame <= own[-1][0] for own in answer.animals)
 
 
-def _inherited(old: Ints, new: Ints, given: Ints) -> Ints:
-    """For each new track, its `given` name, or else the first of its old tracks that is free."""
-    names, taken, rows_of = given.copy(), set(given.tolist()), groups(new, len(given))
-    for track in sorted(range(len(given)), key=lambda track: rows_of[track][:1].tolist()):
-        if names[track] < 0:
+def inherited_names(frames: Ints, old: Ints, new: Ints, given: Ints) -> Ints:
+    """For each new track, the name `given` to a row of it, or else its first old one that is free.
+
+    Refuses new tracks that contradict the names.
+    """
+    marks = np.flatnonzero(given != NO_NAME)
+    for own, other in ((new, given), (given, new)):
+        order = marks[np.lexsort((frames[marks], own[marks]))]
+        for clash in np.flatnonzero((np.diff(own[order]) == 0) & (np.diff(other[order]) != 0)):
+            first, last = frames[order[clash : clash + 2]]
+            raise InputError(
+                f"The answers contradict the names that you gave on frames {first} and {last}. "
+                "Between them, an answer is wrong, or there is another swap to answer."
+            )
+    names = np.full(new.max(initial=NO_TRACK) + 1, NO_NAME)
+    names[new[marks]] = given[marks]
+    taken, rows_of = set(names.tolist()), groups(new, len(names))
+    for track in sorted(range(len(names)), key=lambda track: rows_of[track][:1].tolist()):
+        if names[track] == NO_NAME:
             past = old[rows_of[track]]
             free = (t for t in past[np.diff(past, prepend=-1) != 0].tolist() if t not in taken)
-            names[track] = next(free, -1)
+            names[track] = next(free, NO_NAME)
             taken.add(names[track])
     return names

@@ -9,6 +9,7 @@ from earmark.detections import Detections
 from earmark.tracking.calibration import calibrate, frame_steps
 from earmark.tracking.relinking import Courses
 
+LASTING = 8  # rows. A shorter stay on an animal is a flicker, which no swap would mend.
 _CLEAR = 1.0  # body sizes between two animals that nobody would confuse
 _FARTHEST = 30  # rows from a moment, within which a clear frame is looked for
 

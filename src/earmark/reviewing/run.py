@@ -54,8 +54,11 @@ def review(tracked: StrPath, *, progress: Progress = silent, **options: Any) -> 
 def read_tracked(path: Path, with_vectors: bool) -> tuple[Project, list[Timeline]]:
     project = read_slp(path, with_vectors)
     timelines = stored_timelines(project, None)
-    if not any((timeline.detections.tracks >= 0).any() for timeline in timelines):
-        raise InputError(f"{path} has no tracks. Track it first, with earmark track.")
+    tables = [timeline.detections for timeline in timelines]
+    has_predictions = not all(d.is_user.all() for d in tables)
+    if not any(((d.tracks >= 0) & (d.is_user != has_predictions)).any() for d in tables):
+        where = " on its predictions" * has_predictions
+        raise InputError(f"{path} has no tracks{where}. Track it first, with earmark track.")
     return project, timelines
 
 

@@ -5,6 +5,7 @@ retracking, a correction of the pose, and SLEAP's saving the file anew.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 from typing import Any, NamedTuple, TypeAlias
@@ -14,6 +15,7 @@ import numpy as np
 from earmark.arrays import Bools, Ints, Records, positions, spans
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
+from earmark.project import Project
 from earmark.tracking.calibration import calibrate
 from earmark.tracking.corrections import SAME_ANIMAL
 from earmark.tracking.relinking import Courses, Link, relinked
@@ -28,26 +30,43 @@ Spot: TypeAlias = tuple[int, float, float]  # a frame, and the centre of a box
 
 
 class Answered(NamedTuple):
-    video: int
+    video: tuple[str, int, int]  # its path, its place in the file, and the file's count of videos
     frame: int
     tracks: list[str]  # their names at the time
     answer: str  # "keep" or "swap"
     animals: list[list[Spot]]  # some detections of each
 
 
-def stored_answers(provenance: dict[str, Any]) -> list[Answered]:
-    record = provenance.get(KEY, {"version": VERSION, "answers": []})
+def answers_by_video(project: Project) -> tuple[list[list[Answered]], list[Answered]]:
+    """Each video's, and those whose video is gone. One that has moved is known by its place."""
+    sources, orphans = [video.source for video in project.videos], list[Answered]()
+    counts, by_video = Counter(sources), [list[Answered]() for _ in sources]
+    places = {source: place for place, source in enumerate(sources) if counts[source] == 1}
+    for answer in _stored(project):
+        source, place, count = answer.video
+        place = places.get(source, place if count == len(sources) else -1)
+        if 0 <= place < len(sources):
+            by_video[place].append(answer._replace(video=(sources[place], place, len(sources))))
+        else:
+            orphans.append(answer)
+            log.warning("There are answers about %s, which is not among the videos.", source)
+    return by_video, orphans
+
+
+def _stored(project: Project) -> list[Answered]:
+    record = project.provenance.get(KEY, {"version": VERSION, "answers": []})
     try:
         if record["version"] <= VERSION:
             return [_parsed(**fields) for fields in record["answers"]]
     except (LookupError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"Its {KEY} are damaged. Use another copy of the file.") from error
-    raise InputError(f"Its {KEY} need a newer earmark. Upgrade it.")
+        raise InputError(f"The answers in {project.path} are damaged. Use another copy.") from error
+    raise InputError(f"The answers in {project.path} need a newer earmark. Upgrade it.")
 
 
 def _parsed(video: Any, frame: Any, tracks: Any, answer: Any, animals: Any, **_: Any) -> Answered:
     spots = [sorted((_whole(t), float(x), float(y)) for t, x, y in own) for own in animals]
-    return Answered(_whole(video), _whole(frame), list(map(str, tracks)), str(answer), spots)
+    where = str(video[0]), _whole(video[1]), _whole(video[2])
+    return Answered(where, _whole(frame), list(map(str, tracks)), str(answer), spots)
 
 
 def _whole(number: Any) -> int:
@@ -112,7 +131,12 @@ class Marks:
     def _links(self, animals: list[Ints], tracks: Ints) -> Iterator[Link]:
         found = [[row for row in rows if row >= 0 and tracks[row] >= 0] for rows in animals]
         same = [(*pair, True) for rows in found for pair in pairwise(rows)]
-        apart = [(a[-1], b[0], False) for a, b in permutations(filter(None, found), 2)]
+        # Two animals that start on two tracks stay apart by their own links.
+        apart = [
+            (earlier[-1], b[0], False)
+            for a, b in permutations(filter(None, found), 2)
+            if (earlier := [row for row in a if self.frames[row] < self.frames[b[0]]])
+        ]
         for tail, head, is_same in same + apart:
             if self.frames[tail] < self.frames[head]:
                 yield Link(self.frames[head], tail, head, is_same)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Floats, Ints, groups
+from earmark.arrays import Floats, Ints
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE, Project
-from earmark.tracking.answers import Answered, stored_answers
+from earmark.tracking.answers import answers_by_video
 from earmark.tracking.carriers import track_masks
 from earmark.tracking.classes import has_classes, with_class_vectors
 from earmark.tracking.names import Assigned
@@ -47,7 +47,8 @@ class NewTracks:
             is_new = result.names < 0
             places = np.where(is_new, count + is_new.cumsum() - 1, result.names)
             places, count = np.append(places, NO_TRACK), count + is_new.sum()
-            answers = {POSE: result.followers, self.carrier: Tracks(result.ids, result.scores)}
+            answers = dict.fromkeys((POSE, MASK), result.followers)
+            answers[self.carrier] = Tracks(result.ids, result.scores)
             for carrier, tracks in answers.items():
                 if tracks:
                     table = video.on(carrier)
@@ -92,15 +93,6 @@ def assigned_tracks(project: Project) -> Assigned:
     return project.provenance.get(_ASSIGNED) or {}
 
 
-def answers_by_video(project: Project) -> list[list[Answered]]:
-    try:
-        answers = stored_answers(project.provenance)
-    except InputError as error:
-        raise InputError(f"{project.path}: {error}") from error
-    by_video = groups(np.array([answer.video for answer in answers], int), len(project.videos))
-    return [[answers[index] for index in own] for own in by_video]
-
-
 def track_project(
     project: Project, plan: Plan, progress: Progress = silent, flows: Iterable[Flow] = ()
 ) -> TrackedProject:
@@ -111,7 +103,7 @@ def track_project(
         progress(stage, before + done, total)
 
     where, given, assigned = str(project.path), [], assigned_tracks(project)
-    answers = [] if plan.config.overwrite_user_tracks else answers_by_video(project)
+    answers = [] if plan.config.overwrite_user_tracks else answers_by_video(project)[0]
     try:
         carrier = plan.carrier(
             Contents.of([table for v in project.videos for table in (v.detections, v.masks)])

@@ -35,7 +35,9 @@ class TrackedVideo(NamedTuple):
     is_removed: Bools  # a prediction that the user asked to have deleted
     record: dict[str, Any]  # what calibration settled
     doubts: Records | None = None
-    followers: Tracks | None = None  # of the video's poses, if its masks were tracked
+    followers: Tracks | None = (
+        None  # of the video's poses if its masks were tracked, or the reverse
+    )
 
 
 def track_detections(
@@ -78,7 +80,7 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     n_named = check_names_fit(given, d, plan)
     answer, marks = plan.track(task), Marks(offered, task.answers)
     answer = answer._replace(tracks=marks.honoured(answer.tracks))
-    tracks, names = with_names(offered.frame_idx, answer, task.given)
+    tracks, names = _named(offered.frame_idx, answer, task.given)
     if plan.max_tracks and len(names) > plan.max_tracks:
         from earmark.tracking.linking.run import cap_tracks
 
@@ -105,7 +107,7 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
 
-def with_names(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
+def _named(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
     """The tracks after the `given` names have spread, and each one's name. Named ones go first."""
     tracks = answer.tracks
     if (given == NO_NAME).all():

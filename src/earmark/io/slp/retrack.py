@@ -36,7 +36,7 @@ def store_tracks(path: Path, tracked: NewTracks, doomed: Ints) -> dict[str, Any]
     with reporting_damage(tracked.project.path), tables.edit(path, growth) as file:
         changed = {"instances": _instances_with_tracking_scores(file)}
         changed["instances"]["track"][doomed] = -1
-        if tracked.carrier == MASK:
+        if any(change.carrier == MASK for change in changes):
             changed["masks"] = _with_tracking_scores(tables.read_table(file, "masks"))
         others = [found for found in _other_references(file) if found[0] not in changed]
         references = [(table["track"], slice(None)) for table in changed.values()]
