@@ -7,6 +7,7 @@ from earmark.tracking.names import NO_NAME
 from earmark.tracking.offline.chains import Chains
 from earmark.tracking.offline.learning import Video
 from earmark.tracking.offline.sweep import PATIENCE
+from earmark.tracking.relinking import Courses
 
 # A join or an encounter: its frames, the `Detections.ids` of a detection on the doubtful track and
 # of one on the track that it may be confused with (or -1), and the confidence that it is right.
@@ -18,6 +19,12 @@ DOUBT = np.dtype(
 _TEMPERATURE = 1.6  # margins overstate the odds, since a detector's errors last several frames
 _SURE = 0.98  # the confidence from which a link is not listed
 _SAME_MOMENT = 8  # steps between two doubts about the same tracks, within which they are one
+
+# Real animals hold their broad course through an encounter more than the fitted motion expects. For
+# bare points, which have no heading to show that, it ranks the doubts better. It is too weak to
+# decide them.
+_COURSE, _COURSE_WEIGHT = 12, 0.5  # steps on each side, and the share of it that is believed
+_COURSE_SLACK = 0.2  # body sizes by which two courses differ anyway
 
 
 def confidence(rows: Records, chains: Chains, verdicts: Records) -> Floats:
@@ -56,8 +63,27 @@ def list_doubts(video: Video, chains: Chains, sureness: Floats, verdicts: Record
     doubts.frame = d.frame_idx[verdicts.cut[heads[weakest]]]
     doubts.confidence = sureness[heads[weakest]]
     tracks = np.stack([low, high])[:, starts]
+    if not video.bodies.outlines:
+        odds = np.exp(_COURSE_WEIGHT * _course_evidence(video, numbers[:-1], doubts.frame, tracks))
+        doubts.confidence = doubts.confidence * odds / (doubts.confidence * (odds - 1) + 1)
     doubts = doubts[~_is_settled(d.frame_idx, numbers, rows.given, doubts, tracks)]
     return doubts[np.argsort(doubts.first_frame, kind="stable")]
+
+
+def _course_evidence(video: Video, numbers: Ints, cuts: Ints, tracks: Ints) -> Floats:
+    """How much less each pair of `tracks` turns at its cut than it would if swapped, in nats."""
+    courses, evidence = Courses(video.detections.frame_idx, numbers), np.zeros(len(cuts))
+    at, times = video.bodies.centres, video.rows.time
+    for index in np.flatnonzero((tracks >= 0).all(axis=0)):
+        (a, c), (b, d) = (courses.split(track, cuts[index]) for track in tracks[:, index])
+        sides = a[-_COURSE - 1 :], b[-_COURSE - 1 :], c[: _COURSE + 1], d[: _COURSE + 1]
+        if min(map(len, sides)) > 1:
+            first, last = np.array([rows[[0, -1]] for rows in sides]).T
+            travel = _COURSE * (at[last] - at[first]) / (times[last] - times[first])
+            slack = _COURSE_SLACK * video.bodies.sizes[first].mean()
+            turns = np.log(abs(travel[:2, None] - travel[2:]) ** 2 + slack**2)
+            evidence[index] = turns.sum() - 2 * turns.trace()
+    return evidence
 
 
 def _is_settled(frames: Ints, numbers: Ints, given: Ints, doubts: Records, tracks: Ints) -> Bools:
