@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earmark import limits
 from earmark.arrays import Bools, Floats, Ints, Singles
 from earmark.errors import InputError
 from earmark.geometry import poses
-from earmark.geometry.masks import MAX_SIDE, Masks, extents
+from earmark.geometry.masks import Masks, extents
 
 NO_TRACK = -1
 
@@ -55,12 +56,13 @@ class Detections:
         shape = np.shape(points)
         if shape == (0,):
             points = np.zeros(shape := (0, 0, 2))
-        if np.asarray(frame_idx).dtype.kind == "f" and np.mod(frame_idx, 1).any():
-            raise InputError("frame_idx must be whole numbers: frames, and not seconds.")
+        _check_frame_numbers("frame_idx", frame_idx)
+        _check_frame_numbers("frames", frames)
         if np.ndim(frame_idx) == 0:  # one frame, which may hold nothing
             frames = np.append(frames, frame_idx)
         if len(shape) != 3 or shape[2] != 2:
             raise InputError(f"points must have the shape (rows, nodes, 2), not {shape}.")
+        limits.NODES.check(shape[1])
         rows = shape[:1]
         self.points: Floats = _column("points", points, np.float64, shape)
         self.frame_idx: Ints = _column("frame_idx", frame_idx, np.int64, rows)
@@ -73,22 +75,26 @@ class Detections:
         self.corrects: Ints = _column("corrects", corrects, np.int64, rows)
         self.vectors: Singles | None = None
         if vectors is not None:
-            self.vectors = _column("vectors", vectors, np.float32, rows + np.shape(vectors)[-1:])
+            length = np.shape(vectors)[-1] if np.ndim(vectors) else 0
+            limits.VECTOR_LENGTH.check(length)
+            self.vectors = _column("vectors", vectors, np.float32, (*rows, length))
         self.track_names, self.masks = track_names, masks
 
         gaps = np.diff(self.frame_idx, prepend=-1)
-        if (gaps < 0).any() or (self.frame_idx[:1] < 0).any():
-            raise InputError("Detections must be sorted by frame_idx, which cannot be negative.")
         every = np.sort(np.append(self.frame_idx[gaps > 0], frames).astype(np.int64), kind="stable")
+        if (gaps < 0).any() or (self.frame_idx[:1] < 0).any() or (len(every) and every[0] < 0):
+            raise InputError("Detections must be sorted by frame_idx, which cannot be negative.")
+        limits.FRAME_NUMBER.check(every[-1] if len(every) else 0)
         self.frames: Ints = every[np.diff(every, prepend=-1) > 0]
         # Frame `frames[i]` holds the rows `offsets[i]:offsets[i + 1]`.
         self.offsets: Ints = np.append(np.searchsorted(self.frame_idx, self.frames), rows)
+        if len(self) > limits.DETECTIONS.most:
+            limits.DETECTIONS.check(self.largest_frame)
 
     @classmethod
     def from_masks(cls, frame_idx: ArrayLike, masks: Masks, **columns: Any) -> "Detections":
         """A row for each mask. Its `points` are two corners of its box."""
-        if not masks.is_sound():
-            raise InputError(f"A mask is damaged, or more than {MAX_SIDE:,} pixels across.")
+        masks.check()
         return cls(frame_idx, extents(masks).reshape(-1, 2, 2), masks=masks, **columns)
 
     def __len__(self) -> int:
@@ -214,6 +220,15 @@ _ROW_COLUMNS = (
     *("frame_idx", "points", "scores", "point_scores"),
     *("is_user", "tracks", "track_scores", "ids", "corrects", "vectors"),
 )
+
+
+def _check_frame_numbers(name: str, values: ArrayLike) -> None:
+    """Before they become integers, which would hide the fault."""
+    array = np.asarray(values)
+    if array.size and array.dtype.kind == "f":
+        if not np.isfinite(array).all() or np.mod(array, 1).any():
+            raise InputError(f"{name} must be whole numbers: frames, and not seconds.")
+        limits.FRAME_NUMBER.check(abs(array).max())
 
 
 def _column(name: str, values: ArrayLike, dtype: type, shape: tuple[int, ...]) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from earmark import limits
 from earmark.arrays import Floats, Singles, groups
 from earmark.detections import Detections
 from earmark.errors import InputError
@@ -26,6 +27,7 @@ def tabulate(frames: Frames, carrier: str, **columns: Any) -> Table:
     objects = [one for _, held in ordered for one in held]
     if not all(hasattr(one, "rle_counts" if carrier == MASK else "skeleton") for one in objects):
         raise InputError(f"Expected sleap-io's {'masks' if carrier == MASK else 'instances'}.")
+    limits.FRAME_NUMBER.check(ordered[-1][0] if ordered else 0)
     numbers = np.array([number for number, _ in ordered], np.int64)
     frame_idx = numbers.repeat([len(held) for _, held in ordered])
     columns = {
@@ -50,7 +52,9 @@ def _poses(instances: list[Any]) -> tuple[list[str], Floats, Floats]:
     """Node names, coordinates and scores. Nodes of different skeletons line up by name."""
     kinds: dict[tuple[Any, Any], int] = {}
     kind_of = [kinds.setdefault((one.skeleton, type(one)), len(kinds)) for one in instances]
-    names, columns = aligned_nodes([skeleton.node_names for skeleton, _ in kinds])
+    skeletons = [skeleton.node_names for skeleton, _ in kinds]
+    limits.check_nodes(skeletons)
+    names, columns = aligned_nodes(skeletons)
     xy = np.full((len(instances), len(names), 2), np.nan)
     scores = np.full(xy.shape[:2], np.nan)
     for nodes, rows in zip(columns, groups(np.array(kind_of), len(kinds)), strict=True):
@@ -88,6 +92,7 @@ def _vectors(objects: list[Any]) -> Singles | None:
     if not held:
         return None
     length = next((len(v) for v in held.values() if np.isfinite(v).all() and v.any()), 1)
+    limits.VECTOR_LENGTH.check(length)
     vectors = np.full((len(objects), length), np.nan, np.float32)
     for row, vector in held.items():
         vectors[row] = vector if len(vector) == length else 0.0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark import limits
 from earmark.arrays import Bools, Floats, Ints
 from earmark.geometry import boxes
 from earmark.jit import helper, kernel
 
-MAX_SIDE = 2**16  # pixels: no mask, on its own grid or on the image, is wider or taller
 UNPLACED = (1.0, 1.0, 0.0, 0.0)
 
 
@@ -24,15 +24,22 @@ class Masks(NamedTuple):
     def take(self, rows: Ints | Bools) -> "Masks":
         return Masks(self.shapes[rows], self.spans[rows], self.runs, self.placements[rows])
 
-    def is_sound(self) -> bool:
-        """Whether compiled code may read them."""
+    def _is_sound(self) -> bool:
         (starts, stops), scales = self.spans.T, self.placements[:, :2]
-        largest = MAX_SIDE * np.minimum(scales[:, ::-1], 1)
         return bool(
             ((starts >= 0) & (starts <= stops) & (stops <= len(self.runs))).all()
-            and ((self.shapes >= 0) & (self.shapes <= largest) & (scales > 0)).all()
-            and (abs(self.placements) <= MAX_SIDE).all()
+            and ((self.shapes >= 0) & (scales >= 1 / limits.MASK_SIDE.most)).all()
+            and np.isfinite(self.placements).all()
         )
+
+    def check(self) -> None:
+        """Refuse what compiled code may not read."""
+        if not self._is_sound():
+            raise limits.LimitError("A mask is damaged: its runs, size or scale are impossible.")
+        zooms = 1 / np.minimum(self.placements[:, 1::-1], 1)  # by its own grid or by the image's
+        limits.MASK_SIDE.check(np.append(self.shapes * zooms, abs(self.placements)).max(initial=0))
+        strips = (self.spans[:, 1] - self.spans[:, 0]) // 2 + self.shapes[:, 0]
+        limits.MASK_STRIPS.check((strips * zooms[:, 0]).max(initial=0))
 
 
 def no_masks() -> Masks:

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from earmark import limits
 from earmark.arrays import Floats, Ints
 from earmark.geometry import boxes
 from earmark.geometry.grid import Grid, fill, new_grid, search
 from earmark.jit import kernel
+
+_SAME_SPOT = 1.0  # pixels. Trackers take no animal for smaller, though it be only a point.
 
 
 def near_pairs(
@@ -17,11 +20,25 @@ def near_pairs(
     """
     grid = new_grid(int(np.diff(other_offsets).max(initial=0)))
     count = 2 * len(extents)  # a guess: if it is too low, the first pass finds the true count
+    limit = limits.NEAR_PAIRS.most
     while True:
         pairs = np.empty((2, count), np.int64)
-        count = _list(offsets, extents, reach, other_offsets, other_extents, grid, pairs)
+        count, most = _list(
+            offsets, extents, reach, other_offsets, other_extents, grid, pairs, limit
+        )
+        limits.NEAR_PAIRS.check(most)
         if count <= pairs.shape[1]:
             return pairs[0, :count], pairs[1, :count]
+
+
+def check_piles(offsets: Ints, extents: Floats) -> None:
+    """Refuse a frame with too many near pairs. Only one with many boxes can have them."""
+    if len(extents) <= limits.PILE:
+        return
+    for frame in np.flatnonzero(np.diff(offsets) > limits.PILE):
+        own = extents[offsets[frame] : offsets[frame + 1]]
+        edges = np.array([0, len(own)])
+        near_pairs(edges, own, np.full(len(own), _SAME_SPOT), edges, own)
 
 
 def overlaps(
@@ -54,9 +71,12 @@ def _list(
     other_extents: Floats,
     grid: Grid,
     pairs: Ints,
-) -> int:
-    count = 0
+    limit: int,
+) -> tuple[int, int]:
+    """The number of pairs, and the most on one frame. It stops at a frame with over `limit`."""
+    count = most = 0
     for frame in range(len(offsets) - 1):
+        before = count
         if offsets[frame] < offsets[frame + 1]:
             fill(grid, other_extents, other_offsets[frame], other_offsets[frame + 1])
         for row in range(offsets[frame], offsets[frame + 1]):
@@ -65,4 +85,7 @@ def _list(
                 if count < pairs.shape[1]:
                     pairs[0, count], pairs[1, count] = row, grid.found[slot]
                 count += 1
-    return count
+        most = max(most, count - before)
+        if most > limit:
+            break
+    return count, most

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from earmark import limits
 from earmark.errors import UsageError
 from earmark.io.detection_table import is_detection_table, read_detection_table
 from earmark.io.motchallenge import is_text_file, read_motchallenge
@@ -12,6 +13,11 @@ from earmark.project import Project
 
 def read_imported(path: Path, options: ImportOptions) -> Project | None:
     """A YOLO folder, a table or MOTChallenge text. None if `path` is something else."""
+    with limits.naming(path):
+        return _read(path, options)
+
+
+def _read(path: Path, options: ImportOptions) -> Project | None:
     if is_yolo_folder(path):
         return read_yolo(path, options.image_size, options.classes)
     if options.image_size:

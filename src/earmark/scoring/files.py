@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from earmark import limits
 from earmark.errors import UsageError
 from earmark.evaluation.report import Scores, both_blocks, examine
 from earmark.io.destination import check_events_destination, check_report_destination
@@ -49,7 +50,8 @@ def score(job: ScoringJob) -> Reports:
 
 def read(path: Path, is_truth: bool = False) -> Project:
     if is_text_file(path):
-        return read_motchallenge(path, is_truth)
+        with limits.naming(path):
+            return read_motchallenge(path, is_truth)
     return read_slp(path, with_vectors=False, with_points=False)
 
 

@@ -14,6 +14,7 @@ from earmark.detections import Detections
 from earmark.geometry import boxes
 from earmark.geometry.boxes import Box
 from earmark.geometry.grid import Grid, fill, new_grid, search
+from earmark.geometry.neighbours import check_piles
 from earmark.jit import helper, kernel
 
 _DUPLICATE_OVERLAP = 0.5  # of the smaller box: more, and two detections are one animal
@@ -33,6 +34,7 @@ class Survey(NamedTuple):
 def survey(detections: Detections, steps: Ints) -> Survey:
     """`steps` holds the time of each of the detections' frames."""
     rows, offsets, most = len(detections), detections.offsets, detections.largest_frame
+    check_piles(offsets, detections.boxes)
     grid, extents = new_grid(most), np.empty((rows, 4))
     nearest, is_duplicate = np.full(rows, np.inf), np.zeros(rows, bool)
     _find_neighbours(grid, offsets, detections.boxes, extents, nearest, is_duplicate)

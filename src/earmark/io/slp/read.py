@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from earmark import limits
 from earmark.arrays import Floats, Ints, Records, groups, positions, spans
 from earmark.detections import Detections
 from earmark.errors import InputError
@@ -76,6 +77,7 @@ def _read_poses(
     filled = stops > starts
     if (stops < starts).any() or (np.sort(starts[filled])[1:] < np.sort(stops[filled])[:-1]).any():
         raise ValueError("its frames' lists of instances overlap")
+    limits.DETECTIONS.check((stops - starts).max(initial=0))
     tracks = np.maximum(indices(table, "track", len(track_names), low=-MAX_INDEX), -1)
     links = indices(table, "from_predicted", MAX_INDEX, low=-MAX_INDEX)
     corrects, is_scored = np.full(len(table), -1), "tracking_score" in table.dtype.names
@@ -107,7 +109,7 @@ def _read_poses(
 
 
 def _read_points(path: Path, skeletons: list[list[str]], ids: Ints) -> tuple[list[str], Floats]:
-    with opened(path) as file:
+    with opened(path, is_checked=True) as file:
         points = {
             kind: tables.StoredTable(file, name) for kind, name in tables.POINT_TABLES.items()
         }
@@ -150,6 +152,7 @@ def _poses(
     kinds = indices(instances, "instance_type", len(points))
     skeleton_of = indices(instances, "skeleton", len(skeletons))
     in_use = np.flatnonzero(np.bincount(skeleton_of))
+    limits.check_nodes([skeletons[index] for index in in_use])
     nodes, columns_of = aligned_nodes([skeletons[index] for index in in_use])
 
     starts = indices(instances, "point_id_start", MAX_INDEX)

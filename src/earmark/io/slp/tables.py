@@ -14,6 +14,7 @@ import h5py
 import numpy as np
 from numpy.lib import recfunctions
 
+from earmark import limits
 from earmark.arrays import Ints, Records
 from earmark.io.safe import check_room
 
@@ -49,12 +50,20 @@ POINT_TABLES = {USER: "points", PREDICTED: "pred_points"}
 # Annotations other than poses. Each is a table or, in newer formats, a group of columns.
 ANNOTATIONS = ("masks", "rois", "bboxes", "centroids", "label_images")
 
+# All that earmark or sleap-io reads whole. The rest of a file is only ever copied.
+READ = (
+    *("frames", "instances", *POINT_TABLES.values(), *ANNOTATIONS, "label_image_objects"),
+    *("mask_rle", "embeddings", "identity", "categories", "events", "negative_frames"),
+    *(f"{name}_json" for name in ("tracks", "videos", "provenance", "sessions", "suggestions")),
+    *("session_data", "earmark_doubts"),
+)
+
 # Format versions.
 PIXEL_CENTRES = 1.1  # earlier files put the first pixel's centre at 0.5
 TRACKING_SCORES = 1.2  # earlier files have no such column
 UNREADABLE = 3.0  # reserved by sleap-io for another layout
 
-MAX_INDEX = 2**53  # frame numbers pass through floating point
+MAX_INDEX = limits.FRAME_NUMBER.most + 1  # frame numbers pass through floating point
 
 _OVERHEAD_BYTES = 2**20  # for the metadata, and what HDF5 needs for itself
 _SPARE_ROWS = 4096  # reading this many in vain costs about what another read does

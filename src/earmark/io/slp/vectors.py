@@ -5,6 +5,7 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
+from earmark import limits
 from earmark.arrays import Ints, Singles
 
 
@@ -35,6 +36,7 @@ def _keys(owner_types: Ints | int, owners: Ints) -> Ints:
 def read_vectors(file: h5py.File) -> Vectors:
     if "embeddings/vectors" not in file:
         return NO_VECTORS
+    limits.VECTOR_LENGTH.check(max(file["embeddings/vectors"].shape[1:], default=0))
     values = file["embeddings/vectors"][()].astype(np.float32, copy=False)
     types, owners = (
         file["embeddings"][name][()].astype(np.int64) for name in ("owner_type", "owner_id")

@@ -8,6 +8,7 @@ import numpy as np
 from earmark.arrays import Ints, Records, records
 from earmark.detections import Detections
 from earmark.errors import InputError, UsageError
+from earmark.geometry.neighbours import check_piles
 from earmark.progress import Progress, silent
 from earmark.tracking.classic import association, kalman, prediction
 from earmark.tracking.classic.fitting import fit_waiting
@@ -61,6 +62,7 @@ class ClassicTracker:
         d = detections
         if d.n_nodes != self._n_nodes:
             raise InputError("All the detections of a video must have the same number of nodes.")
+        check_piles(d.offsets, d.boxes)
         table = new_table(self._state, d, steps)
         if self._table is not None:
             kept = remembered(self._state, self._table, self._memory)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earmark import limits
 from earmark.arrays import Bools, Floats, Ints, Records, Singles, records
 from earmark.detections import Detections
 from earmark.geometry import boxes
@@ -72,7 +73,7 @@ def gather(
     scales[0] = (
         body,
         speed,
-        params.track_buffer,
+        min(params.track_buffer, limits.LINKING_BUFFER),
         params.link_spatial_gate_frames,
         np.fmax(arena, body),
     )

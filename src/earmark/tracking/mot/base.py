@@ -9,6 +9,7 @@ import numpy as np
 
 from earmark.detections import NO_TRACK, Detections, joined
 from earmark.errors import InputError, UsageError
+from earmark.geometry.neighbours import check_piles
 from earmark.objects import Frames, tabulate
 from earmark.progress import Progress, silent
 from earmark.project import MASK, POSE
@@ -141,6 +142,7 @@ class BaseMOTTracker:
             raise UsageError("This tracker is finalized. Call prepare() to start another video.")
         self._note_shape(detections)
         d, order, back = left_to_right(self._in_time(detections))
+        check_piles(d.offsets, d.boxes)
         if not self._is_prepared and self._n_filled < _LESSONS[-1]:
             self._learn(d)
         elif self.settings.n_nodes != self.n_nodes:  # it was prepared on empty frames
