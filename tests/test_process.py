@@ -43,6 +43,20 @@ def test_it_runs_where_no_cache_can_be_written(pair, here):
     assert "Set NUMBA_CACHE_DIR" in said
 
 
+def test_a_full_or_damaged_cache_costs_only_time(here):
+    pytest.importorskip("resource")
+    code = "import earmark; print(earmark.Detections(0, [[[1, 2]]]).n_visible)"
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)); "
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(here), "PYTHONDONTWRITEBYTECODE": "1"}
+    for prelude in (full, "", ""):
+        command = [sys.executable, "-c", prelude + code]
+        assert subprocess.check_output(command, env=environment).strip() == b"[1]"
+        for path in here.rglob("*.nb[ci]"):
+            assert path.stat().st_size > 30
+            path.write_bytes(path.read_bytes()[:30])
+    assert list(here.rglob("*.nbc"))
+
+
 def test_a_terminal_gets_a_progress_bar(pair):
     leader, follower = pytest.importorskip("pty").openpty()
     command = [sys.executable, "-m", "earmark", *RETRACK]

@@ -4,9 +4,11 @@ Compiled code allocates nothing: Python hands it every array. It can therefore r
 reference counting, whose atomic operations would cost more than tracking a small frame does.
 """
 
+import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +16,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import caching, event
+from numba.core import caching, codegen, event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = _OPTIONS | {"forceinline": True}  # a call would copy every array's header
 _PACKAGES_WITH_KERNELS = ("evaluation", "geometry", "simulation", "tracking")
+_UNUSABLE = (EOFError, OSError, pickle.UnpicklingError)  # a cache file, as after a power cut
 
 
 def kernel(function: Function) -> Function:
@@ -58,8 +61,17 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
         context.refresh = lambda: None
         try:
             return super().load_overload(signature, context)
+        except _UNUSABLE:
+            with contextlib.suppress(OSError):
+                self.flush()  # so that what is compiled now can take its place
+            return None
         finally:
             del context.refresh
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        """A full disk costs only the next run's time."""
+        with contextlib.suppress(*_UNUSABLE):
+            super().save_overload(signature, code)
 
 
 @functools.cache
@@ -67,8 +79,10 @@ def _cache_folder() -> Path | None:
     """A folder named after all kernel sources, or None if it cannot be written.
 
     Numba's own key covers only a kernel's file, so it would miss a change in a helper elsewhere.
+    Each kind of processor has its own: first runs on a cluster could swap files in a shared one.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest.update(codegen.get_host_cpu_features().encode())
     digest.update(Path(__file__).read_bytes())
     for package in _PACKAGES_WITH_KERNELS:
         for source in sorted((Path(__file__).parent / package).rglob("*.py")):
