@@ -45,8 +45,8 @@ class Table(NamedTuple):
 
     def numbers(self, name: str) -> Floats:
         """NaN where there is no value."""
-        try:
-            values = np.array(self.columns[name], float)
+        try:  # a column of lists must not become a second axis
+            values = np.array(self.columns[name], float).reshape(len(self.rows))
         except (TypeError, ValueError):
             texts = self.texts(name)
             if self.separator == ";" and any("," in text for text in texts):
@@ -150,8 +150,11 @@ def _read_parquet(path: Path, columns: list[Column]) -> Table:
     check_readable(path)
     try:
         table = pyarrow.parquet.ParquetFile(path).read()
-    except (OSError, pyarrow.ArrowException) as error:
+        table.validate(full=True)
+        places = _places(path, table.column_names, columns)
+        found = {name: table.column(place).to_pylist() for name, place in places.items()}
+    except InputError:
+        raise
+    except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
         raise InputError(f"{path} is not a whole Parquet file. Copy it again.") from error
-    places = _places(path, table.column_names, columns)
-    found = {name: table.column(place).to_pylist() for name, place in places.items()}
     return Table(path, found, range(1, len(table) + 1))

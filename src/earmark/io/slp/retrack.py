@@ -67,7 +67,8 @@ def store_tracks(path: Path, tracked: NewTracks, doomed: Ints) -> dict[str, Any]
 
 def store_provenance(path: Path, project: Project, provenance: dict[str, Any]) -> None:
     """sleap-io reads the dataset. Older programs read the copy in the metadata, if it fits."""
-    whole = tables.to_json(provenance)
+    with reporting_damage(project.path):
+        whole = tables.to_json(provenance)
     with reporting_damage(project.path), tables.edit(path, len(whole)) as file:
         file.pop("provenance_json", None)
         file["provenance_json"] = np.bytes_(whole)
