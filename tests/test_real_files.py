@@ -38,21 +38,30 @@ def test_real_masks_track_as_they_were_proofread(data):
 
 
 @pytest.mark.parametrize(
-    "flags", ["bytetrack", "bytetrack --max_tracks 2", "ocsort --max_tracks 2"]
+    "flags",
+    [f"{name} --max_tracks 2" for name in ("classic", "bytetrack", "ocsort", "pool", "offline")]
+    + ["bytetrack", "ocsort", "offline"],
 )
 def test_awkward_files_give_the_right_tracks(data, flags):
     for case in json.loads((data / "awkward/cases.json").read_text()):
         path = data / "awkward" / case["file"]
-        command = ("track", "-i", path, "-o", "out.slp", "--overwrite", "--tracker", *flags.split())
-        cli(*command, expect=int(case["expect"] == "refused"))
+        Path("out.slp").unlink(missing_ok=True)
+        command = ("track", "-i", path, "-o", "out.slp", "--tracker", *flags.split())
+        said = cli(*command, expect=int(case["expect"] == "refused"))
         if case["expect"] == "refused":
+            assert f"{path} is incomplete" in said
+            assert not Path("out.slp").exists()
             continue
-        assert contents("out.slp") == contents(path), path
+        assert contents("out.slp").items() >= contents(path).items(), path  # offline adds doubts
         d = poses("out.slp")
         is_tracked = d.tracks >= 0
         assert (~is_tracked).sum() <= case["may_be_untracked"], path
         pairs = set(zip(d.tracks[is_tracked], d.boxes[is_tracked, 1] < 250, strict=True))
         assert len(pairs) == len(load().tracks) == case["animals"], path
+        assert np.isfinite(d.track_scores).all(), path
+        if d.is_user.any():
+            named = {(d.track_names[track], is_upper) for track, is_upper in pairs}
+            assert named == {("female", True), ("male", False)}
 
 
 def test_an_early_checkpoint_gives_the_known_points(data):

@@ -1,11 +1,24 @@
 import errno
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import sleap_io as sio
-from support import BYTETRACK, cli, labelled, labels, poses, predicted, retrack, save, video
+from support import (
+    BYTETRACK,
+    cli,
+    contents,
+    labelled,
+    labels,
+    poses,
+    predicted,
+    retrack,
+    save,
+    video,
+)
 
+import earmark
 from earmark import pipeline
 
 pytestmark = pytest.mark.usefixtures("pair")
@@ -72,6 +85,84 @@ def test_a_failed_save_leaves_the_old_file_whole(monkeypatch, step, failure):
     message = retrack("in.slp", "--min_hits", 99, expect=1)
     assert files() == before
     assert ("No space left" if isinstance(failure, OSError) else "Aborted") in message
+
+
+SAVING = ("pipeline", "delivery", "exports", "safe", "retrack", "delete", "amend", "tables")
+
+
+def traced(at_line, **options):
+    """Retrack, and call `at_line` with each place that saving comes to."""
+
+    def trace(frame, event, _):
+        path = Path(frame.f_code.co_filename)
+        if path.stem not in SAVING or "earmark" not in path.parts:
+            return None
+        if event == "line":
+            at_line((path.stem, frame.f_lineno))
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        earmark.predict("in.slp", tracking=True, overwrite=True, max_instances=1, **options)
+    finally:
+        sys.settrace(before)
+
+
+@pytest.mark.parametrize("output", ["out.slp", "in.slp", "out.csv", "out.txt"])
+def test_a_kill_at_any_line_leaves_the_old_file_or_the_new(output):
+    retrack("in.slp", "--overwrite", output=output)
+    old, seen = Path(output).read_bytes(), set()
+    traced(lambda _: seen.add(Path(output).read_bytes()), output_path=output)
+    assert seen == {old, Path(output).read_bytes()}
+    assert len(seen) == 2
+
+
+def test_an_interrupt_at_any_line_leaves_the_old_file_or_the_new():
+    """Every fifth line, unless EARMARK_EVERY_LINE is set."""
+    retrack()
+    output, lines = Path("out.slp"), set()
+    old = output.read_bytes()
+    traced(lambda line: any(Path().glob(".earmark-*")) and lines.add(line), output_path=output)
+    new = contents(output)
+    assert len(lines) > 100
+    for line in sorted(lines)[:: 1 if os.environ.get("EARMARK_EVERY_LINE") else 5]:
+
+        def interrupt(place, line=line):
+            if place == line and any(Path().glob(".earmark-*")):
+                raise KeyboardInterrupt
+
+        output.write_bytes(old)
+        with pytest.raises(KeyboardInterrupt):
+            traced(interrupt, output_path=output)
+        assert output.read_bytes() == old or contents(output) == new, line
+        assert not list(Path().glob(".earmark-*")), line
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            f"track -i in.slp --overwrite -o out.{kind}"
+            for kind in ("slp", "csv", "parquet", "txt")
+        ),
+        "eval-tracking -g truth.slp -p truth.slp -s out.json --events out.csv",
+        "audit truth.slp --event_log out.csv",
+    ],
+)
+def test_a_full_disk_replaces_nothing(command):
+    resource = pytest.importorskip("resource")
+    cli(*command.split())
+    before, usual = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    size = max(len(data) for name, data in before.items() if name.startswith("out"))
+    for room in (0, size // 2, size * 9 // 10):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
+        try:
+            message = cli(*command.split(), expect=1)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert "Cannot write out." in message
+        assert files() == before
 
 
 def test_the_output_folder_is_checked_before_any_work(monkeypatch):

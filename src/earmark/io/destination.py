@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from earmark.errors import InputError, UsageError
 from earmark.io.events import is_events_file
@@ -58,8 +58,9 @@ def check_not_a_video(output: Path, videos: Iterable[Path]) -> None:
 
 def video_paths(project: Project) -> list[Path]:
     """Where the project's videos may be: as it says, or beside it, where sleap-io also looks."""
-    stored = [Path(video.filename) for video in project.videos if video.filename != "."]
-    return stored + [project.path.parent / p for path in stored for p in (path, path.name)]
+    stored = [video.filename for video in project.videos if video.filename != "."]
+    names = [PureWindowsPath(path).name for path in stored]  # it knows both kinds of slash
+    return [*map(Path, stored), *(project.path.parent / path for path in stored + names)]
 
 
 def analysis_path(output: Path, video: str = "") -> Path:
