@@ -11,7 +11,9 @@ import earmark
 from earmark import limits
 from earmark.detections import Detections
 from earmark.geometry.masks import Masks
+from earmark.tracking.linking.run import link_tracks
 from earmark.tracking.registry import TRACKERS
+from earmark.tracking.result import Tracks
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -115,6 +117,14 @@ def test_a_pile_is_refused_in_scoring_and_can_be_thinned_out():
     assert "each other" in cli("eval-tracking", "-g", "in.txt", "-p", "in.txt", expect=1)
     assert "--max_instances" in retrack("in.txt", expect=1)
     assert "2 tracked" in cli("track", "-i", "in.txt", "-o", "out.slp", "--max_instances", 2)
+
+
+def test_linking_takes_a_huge_buffer_as_a_long_one():
+    for gap, count in ((3 * limits.LINKING_BUFFER, 1), (5 * limits.LINKING_BUFFER, 2)):
+        frames = np.r_[:20, gap : gap + 20]
+        d, pieces = Detections(frames, [SHAPE] * 40), Tracks(frames // gap, np.ones(40))
+        params = earmark.MOTParams("sort", link_tracklets=True, track_buffer=10**6)
+        assert link_tracks(d, pieces, params)[0].ids.max() + 1 == count
 
 
 def test_the_manual_states_every_limit():

@@ -1,5 +1,6 @@
 """Both blocks against referees, which are given similarities worked out here from all pairs."""
 
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -194,9 +195,15 @@ def test_matching_listed_pairs_breaks_ties_as_scipy_does_on_the_whole_matrix(lev
 
 
 def test_a_crowd_needs_no_matrix():
-    """All pairs of this one frame would take 80 GB."""
-    count = 100_000
+    """All pairs of this one frame would take 200 MB."""
+    count = 5_000
     corners = np.column_stack(np.divmod(np.arange(count), 300))[:, None] * 9.0 + [[0, 0], [10, 10]]
     truth = Detections(np.zeros(count), corners, tracks=np.arange(count))
-    block = score_sequences(box_sequence(truth, truth.take(truth.tracks % 10 > 0)))
-    assert (block["clr_tp"], block["clr_fp"], block["idr"]) == (90_000, 0, 0.9)
+    found = truth.take(truth.tracks % 10 > 0)
+    score_sequences(box_sequence(truth, found))  # compiling takes memory too
+    tracemalloc.start()
+    block = score_sequences(box_sequence(truth, found))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
+    assert (block["clr_tp"], block["clr_fp"], block["idr"]) == (4_500, 0, 0.9)

@@ -9,6 +9,7 @@ from earmark.geometry.grid import Grid, fill, new_grid, search
 from earmark.jit import kernel
 
 _SAME_SPOT = 1.0  # pixels. Trackers take no animal for smaller, though it be only a point.
+_SAMPLED = 16  # one box in this many. Counting all would slow the tracking of a crowd.
 
 
 def near_pairs(
@@ -32,13 +33,18 @@ def near_pairs(
 
 
 def check_piles(offsets: Ints, extents: Floats) -> None:
-    """Refuse a frame with too many near pairs. Only one with many boxes can have them."""
-    if len(extents) <= limits.PILE:
+    """Refuse a frame with too many near pairs. They are counted only if a sample has many."""
+    if len(extents) <= limits.PILE or np.diff(offsets).max() <= limits.PILE:
         return
-    for frame in np.flatnonzero(np.diff(offsets) > limits.PILE):
-        own = extents[offsets[frame] : offsets[frame + 1]]
-        edges = np.array([0, len(own)])
-        near_pairs(edges, own, np.full(len(own), _SAME_SPOT), edges, own)
+    limit, suspect = limits.NEAR_PAIRS.most, limits.NEAR_PAIRS.most // (2 * _SAMPLED**2)
+    if _most_near(-(-offsets // _SAMPLED), extents[::_SAMPLED].copy(), suspect) > suspect:
+        limits.NEAR_PAIRS.check(_most_near(offsets, extents, limit))
+
+
+def _most_near(offsets: Ints, extents: Floats, limit: int) -> int:
+    grid, reach = new_grid(int(np.diff(offsets).max())), np.full(len(extents), _SAME_SPOT)
+    unlisted = np.empty((2, 0), np.int64)
+    return _list(offsets, extents, reach, offsets, extents, grid, unlisted, limit)[1]
 
 
 def overlaps(
