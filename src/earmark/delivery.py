@@ -127,6 +127,8 @@ class Delivery:
         from earmark.io.slp.details import read_details
 
         videos, written = pose_recordings(project), []
+        if not videos:
+            return []
         if not any(video.is_tracked.any() for video in videos):
             videos = list(map(by_place, videos))
             if any(len(video.detections.track_names) > 1 for video in videos):

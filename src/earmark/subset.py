@@ -14,7 +14,7 @@ from earmark.selection import FrameSelection
 
 def selected(project: Project, selection: FrameSelection) -> tuple[Project, Ints]:
     """The chosen frames of `project`, and the ids of the predictions to delete from the others."""
-    if (selection.video_index or 0) >= len(project.videos):
+    if project.videos and (selection.video_index or 0) >= len(project.videos):
         last = len(project.videos) - 1
         raise UsageError(f"{project.path} has the videos 0 to {last}. Lower --video_index.")
     videos, gone = [], []

@@ -33,6 +33,9 @@ class _Program(click.Group):
         except EarmarkError as error:
             click.echo(f"Error: {error}", err=True)
             sys.exit(error.exit_code)
+        except MemoryError:
+            click.echo("Error: This computer ran out of memory. Take a part at a time.", err=True)
+            sys.exit(1)
 
 
 @click.group(

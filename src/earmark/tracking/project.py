@@ -90,7 +90,14 @@ class TrackedProject(NewTracks):
 
 
 def assigned_tracks(project: Project) -> Assigned:
-    return project.provenance.get(_ASSIGNED) or {}
+    """What `record` stored, which another program may have changed."""
+    stored = project.provenance.get(_ASSIGNED) or {}
+    if not isinstance(stored, dict) or not all(
+        isinstance(frames, list) and all(isinstance(frame, int) for frame in frames)
+        for frames in stored.values()
+    ):
+        raise InputError(f"{project.path} has a damaged {_ASSIGNED} record. Use another copy.")
+    return stored
 
 
 def track_project(
