@@ -36,6 +36,7 @@ from earmark.tracking.registry import TRACKERS
 MEMORY_BYTES, CPU_SECONDS, LONGEST_ERROR = 4 * 2**30, 30, 1000
 RESULT, REFUSAL = 0, 10  # a case's exit codes
 
+OFFLINE = ("--tracker", "offline", "--max_tracks", 3)
 TRACK = "track -i {} -o out.slp --max_tracks 3 --tracker "
 RETRACK = [TRACK + name for name in TRACKERS if name not in APPEARANCE_TRACKERS]
 SCORE = ["eval-tracking -g {} -p tracked.slp", "eval-tracking -g truth.slp -p {} -s out.json"]
@@ -51,6 +52,10 @@ ON_LABELS = [
     "track -i {} -o out.parquet",
     "track -i {} -o out.txt",
     "eval-tracking -g {} -p tracked.slp --carrier mask",
+    "review {} -o out --clips 0 --suggestions out.slp",
+    "review {} -o out --clips 0 --max_tracks 3",
+    "fix {} answers.csv -o out.slp",
+    "export {} -o out.h5 -o out.csv -o out.txt --fill_gaps 2",
     "compare -i {} -g truth.slp --config options.yaml",
 ]
 ON_TABLES = [damage.of_values, damage.of_structure]
@@ -67,6 +72,7 @@ CASES = [
     ("boxes.txt", ON_TEXT, RETRACK + ["eval-tracking -g {} -p boxes.txt"] * 5),
     ("yolo/clip_2.txt", ON_TEXT, [f"{command} --image_size 640,480" for command in RETRACK]),
     ("review.csv", ON_TEXT, ["audit tracked.slp --review {} -s out.json"]),
+    ("answers.csv", ON_TEXT, ["fix tracked.slp {} -o out.slp"]),
     ("options.yaml", ON_TEXT, ["track -i tracked.slp -o out.slp --config {}"]),
     ("classic.yaml", ON_TEXT, ["track -i tracked.slp -o out.slp --config {}"]),
 ]
@@ -74,6 +80,7 @@ CASES = [
 TEXTS = {
     "review.csv": "run_name;frame_start;frame_end;fish_ids;error_type;what_went_wrong\n"
     "a;2;5;1,2;crossing;swapped\na;7;9;2;occlusion_recovery;\n",
+    "answers.csv": "frame,tracks,answer\n6,track_0 & track_1,swap\n9,ann & track_0,keep\n",
     "options.yaml": "tracker: botsort\nmax_tracks: 3\ntrack_buffer: 20\nmin_hits: 2\nframes: 0-9\n"
     "mot_param:\n  body_size: 40\n  box_padding: 0.2\n  gallery_size: 5\n",
     "classic.yaml": "tracking_window_size: 4\noks_stddev: 0.1\nmax_instances: 3\nfps: 30\n"
@@ -85,7 +92,7 @@ TEXTS = {
 
 
 def make_originals():
-    """tracked.slp has poses, masks, vectors, a person's name and a correction."""
+    """tracked.slp has poses, masks, vectors, doubts, and a person's name, correction and answer."""
     save_scene(rough_scene(0, frames=12, masks=True, hiding=0, vector_length=8), Path())
     project = load("in.slp")
     for frame, track in ((project[1], sio.Track("ann")), (project[4], None)):
@@ -99,11 +106,14 @@ def make_originals():
     Path("yolo").mkdir()
     for name, text in TEXTS.items():
         Path(name).write_text(text, encoding="utf-8")
+    Path("first.csv").write_text("frame,tracks,answer\n3,track_0 & track_1,keep\n")
+    cli("fix", "tracked.slp", "first.csv", "-o", "fixed.slp")
+    cli("track", "-i", "fixed.slp", "-o", "tracked.slp", "--overwrite", *OFFLINE)
 
 
 def clear_outputs():
     for path in Path().glob("out*"):
-        path.unlink()
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 @functools.cache
@@ -124,7 +134,9 @@ def attempt(command):
         error = done.output[done.output.index("Error: ") :]
         assert len(error) < LONGEST_ERROR, error[:LONGEST_ERROR]
         assert "computer" not in error, "only the cap stopped it"
-        assert not list(Path().glob("out*")), f"there is an output despite {error}"
+        assert not any(map(Path.is_file, (*Path().glob("out*"), *Path().glob("out/*")))), (
+            f"there is an output despite {error}"
+        )
         sys.exit(REFUSAL)
     if Path("out.slp").exists():
         read_slp(Path("out.slp"), with_vectors=False)  # damage that no step read passes through

@@ -97,7 +97,7 @@ def test_the_commands_run(lab, here, page):
 def test_the_python_examples_print_what_they_promise(lab, here, capsys, page):
     shutil.copytree(lab, here, dirs_exist_ok=True)
     for example in blocks(page, "python"):
-        if not re.search("^from (movement|dask_jobqueue)", example, re.M):  # not test dependencies
+        if not re.search("load_poses|SLURMCluster", example):  # not test dependencies
             exec(example, {})
             promised = re.findall(r"print\(.*\)  # (.*)", example)
             assert capsys.readouterr().out.splitlines() == promised

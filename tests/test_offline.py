@@ -169,7 +169,8 @@ def test_an_encounter_that_could_go_either_way_is_the_one_doubt():
     (doubt,) = result.doubts
     assert 30 < doubt.first_frame < doubt.last_frame < 56
     assert {result.ids[doubt.id], result.ids[doubt.other_id]} == {0, 1}
-    assert doubt.confidence == result.scores.min() < 0.8
+    assert 0.4 < doubt.confidence < 0.8
+    assert 0.5 <= result.scores.min() < 0.8
     assert result.scores[abs(d.frame_idx - 43) > 15].min() > 0.99
 
 

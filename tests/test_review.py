@@ -196,7 +196,7 @@ def test_each_video_is_mended_by_itself(here):
     assert [names(load())[t] for t in (59, 119)] == [["b", "a"], ["a", "b"]]
 
 
-@pytest.mark.parametrize("pair", [("=1+1", "<script>"), ("a & b", "b & c"), ("雌", 'x,"y"')])
+@pytest.mark.parametrize("pair", [("=1+1", "<script>"), ("a & b", "b & c"), ("雌", 'x, "y" ,z')])
 def test_any_name_stays_text_and_is_read_back(here, pair):
     save(labels(walking(60, swap_at=30)))
     project = load("in.slp")

@@ -10,6 +10,8 @@ from earmark.detections import Detections
 
 POSE, MASK = "pose", "mask"  # the carriers: the two kinds of detection that can hold a track
 
+ANSWERS = "earmark_answers"  # the provenance's key for a person's answers to doubts
+
 # In the place of a track: a true box that is not scored, and that excuses no prediction.
 UNSCORED = -2
 

@@ -65,11 +65,11 @@ def run(job: ExportJob) -> list[Path]:
         _check(job, present, output)
 
     details = read_details(project) if job.outputs.keys() & {*ARRAY_FORMATS} else []
+    others = other_annotations(project) | {"appearance vectors": count_vectors(project)}
     with ExitStack() as drafts:  # no file appears until all are whole
         # MOTChallenge text goes last, as its second file is put in place at once.
         for output in sorted(outputs, key=lambda one: one.kind == "mot"):
             _write(job, project, details, output, drafts.enter_context(replacing(output.path)))
-    others = other_annotations(project) | {"appearance vectors": count_vectors(project)}
     if count := unread_nodes(project):
         log.warning(
             "Of a table, just x and y are read. For its nodes (%d), export the .slp file.", count

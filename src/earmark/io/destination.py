@@ -12,7 +12,7 @@ from earmark.io.slp.opening import holds_more_than_predictions
 from earmark.project import Project
 
 _OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".pq", ".tsv", ".xlsx")
-_WAY_OUT = "Name another file with -o, or add --overwrite."
+_WAY_OUT = "Name another file to write, or add --overwrite."
 
 
 def check_labels_destination(output: Path, source: Path, overwrite: bool) -> None:
@@ -34,7 +34,7 @@ def check_labels_destination(output: Path, source: Path, overwrite: bool) -> Non
             f"{output} exists, and is not a readable labels file. {_WAY_OUT}"
         ) from None
     if is_precious:
-        raise UsageError(f"{output} holds labels that a person made, or frames. {_WAY_OUT}")
+        raise UsageError(f"{output} holds a person's labels or answers, or frames. {_WAY_OUT}")
 
 
 def check_text_destination(output: Path, overwrite: bool) -> None:

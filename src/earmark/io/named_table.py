@@ -113,8 +113,9 @@ def read_table(path: Path, columns: list[Column]) -> Table:
 def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
     """The csv module takes blanks beside a quoted cell for a mistake."""
     blank = " " if separator == "\t" else " \t"
-    edge = re.compile(rf'(?<![^{separator}])[{blank}]+(?=")|(?<=")[{blank}]+(?![^{separator}\n])')
-    tidied = (edge.sub("", line) if '"' in line else line for line in lines)
+    start, end = rf"(?<![^{separator}])[{blank}]*+", rf"[{blank}]*+(?![^{separator}\n])"
+    edge = re.compile(rf'{start}("(?:[^"]|"")*+"){end}|(?<="){end}')  # or a cell of several lines
+    tidied = (edge.sub(r"\1", line) if '"' in line else line for line in lines)
     return csv.reader(tidied, delimiter=separator, strict=True, skipinitialspace=True)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from earmark.arrays import Bools, Ints, Records, positions, spans
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
-from earmark.project import Project
+from earmark.project import ANSWERS, Project
 from earmark.tracking.calibration import calibrate
 from earmark.tracking.corrections import SAME_ANIMAL
 from earmark.tracking.relinking import Courses, Link, relinked
@@ -23,7 +23,6 @@ from earmark.tracking.result import Tracks
 
 log = logging.getLogger(__name__)
 
-KEY = "earmark_answers"
 VERSION = 1  # raised only if a field changes its meaning. Readers ignore fields that are new.
 
 Spot: TypeAlias = tuple[int, float, float]  # a frame, and the centre of a box
@@ -54,7 +53,7 @@ def answers_by_video(project: Project) -> tuple[list[list[Answered]], list[Answe
 
 
 def _stored(project: Project) -> list[Answered]:
-    record = project.provenance.get(KEY, {"version": VERSION, "answers": []})
+    record = project.provenance.get(ANSWERS, {"version": VERSION, "answers": []})
     try:
         if record["version"] <= VERSION:
             return [_parsed(**fields) for fields in record["answers"]]
@@ -74,7 +73,7 @@ def _whole(number: Any) -> int:
 
 
 def answers_record(answers: Sequence[Answered]) -> dict[str, Any]:
-    return {KEY: {"version": VERSION, "answers": [answer._asdict() for answer in answers]}}
+    return {ANSWERS: {"version": VERSION, "answers": [answer._asdict() for answer in answers]}}
 
 
 class Marks:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -14,6 +15,7 @@ from earmark.errors import EarmarkError, InputError
 from earmark.io.safe import check_readable
 from earmark.io.slp import tables
 from earmark.io.slp.soundness import check_tables
+from earmark.project import ANSWERS
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SYMPTOMS = (
@@ -27,10 +29,18 @@ def is_labels_file(path: Path) -> bool:
     return h5py.is_hdf5(path)
 
 
+def read_provenance(file: h5py.File) -> dict[str, Any]:
+    if "provenance_json" in file:
+        return dict(tables.read_json(file["provenance_json"][()]))
+    return dict(tables.read_json(file["metadata"].attrs["json"]).get("provenance") or {})
+
+
 def holds_more_than_predictions(path: Path) -> bool:
     """Whether a labels file holds anything that a person made, or frames of its own."""
     with opened(path) as file:
         if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
+            return True
+        if ANSWERS in read_provenance(file):
             return True
         for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
             if len(file.get(name, ())):

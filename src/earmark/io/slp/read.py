@@ -15,7 +15,7 @@ from earmark.detections import Detections
 from earmark.errors import InputError
 from earmark.io.slp import tables
 from earmark.io.slp.masks import read_masks
-from earmark.io.slp.opening import opened
+from earmark.io.slp.opening import opened, read_provenance
 from earmark.io.slp.tables import MAX_INDEX, indices
 from earmark.io.slp.vectors import NO_VECTORS, Vectors, read_vectors
 from earmark.project import Project, Video, aligned_nodes
@@ -35,9 +35,6 @@ def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) ->
             )
         metadata = tables.read_json(file["metadata"].attrs["json"])
         names = [str(tables.read_json(row)[1]) for row in file["tracks_json"][()]]
-        provenance = metadata.get("provenance") or {}
-        if "provenance_json" in file:
-            provenance = tables.read_json(file["provenance_json"][()])
         vectors = read_vectors(file) if with_vectors else NO_VECTORS
         skeletons = _skeletons(metadata)
         posed = list(_read_poses(file, skeletons, names, vectors, with_points))
@@ -49,7 +46,7 @@ def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) ->
                 poses = poses.replace(frames=masks.frames)
             links = positions(links, poses.ids) if len(links) else links
             videos.append(Video(*source[:3], node_names, poses, masks, links, later, source[3]))
-        return Project(path, videos, names, dict(provenance))
+        return Project(path, videos, names, read_provenance(file))
 
 
 def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:
