@@ -50,7 +50,7 @@ def test_predictions_may_be_replaced_but_not_a_persons_work():
     save(labels([[labelled(0)]]), "labelled.slp")
     Path("notes.md").write_text("my notes")
     before = files()
-    assert "a person made" in retrack(output="labelled.slp", expect=2)
+    assert "a person's labels" in retrack(output="labelled.slp", expect=2)
     assert "not a readable labels file" in retrack(output="notes.md", expect=2)
     assert files() == before
     retrack("in.slp", "--overwrite", output="labelled.slp")
@@ -189,7 +189,7 @@ def test_other_work_of_a_person_is_not_replaced(work):
     else:
         project[1].is_negative = True
     save(project, "out.slp")
-    assert "a person made" in retrack(expect=2)
+    assert "a person's labels" in retrack(expect=2)
 
 
 @pytest.mark.parametrize(

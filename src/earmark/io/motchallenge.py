@@ -116,7 +116,7 @@ def write_as_labels(path: Path, project: Project) -> None:
     video = sleap_io.Video(project.path.with_suffix(".mp4").as_posix(), open_backend=False)
     nodes = project.videos[0].node_names
     edges, name = ([tuple(nodes)], "box") if nodes == CORNERS else ([], "point")
-    skeleton = sleap_io.Skeleton(nodes, edges=edges, name=name)
+    skeleton = sleap_io.Skeleton(list(nodes), edges=edges, name=name)  # it alters the list
     create_slp(path, project.videos[0].detections, skeleton, video)
 
 
