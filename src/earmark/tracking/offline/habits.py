@@ -1,7 +1,6 @@
 """Fitting a cue's law of motion, and its detector's noise, to a sample of the video's tracks."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +53,7 @@ class Habits(NamedTuple):
     contortion_power: float = 0.0
 
 
+_HABITS = np.dtype([(name, "f8") for name in Habits._fields])
 _LOWEST = Habits(-9, -6, -1, -7, 0.5, -3, -1, 0, -2.5, -8, -6, 1, -3, -3, 0, 0)
 _HIGHEST = Habits(5, 1, 5, 4, 3.5, 1, 3, 5, 5, 1, -2, 6, 6, 1, 6, 4)
 
@@ -65,6 +65,21 @@ class Sample(NamedTuple):
     times: Ints
     follows: Bools  # whether a row continues the one before it
     ahead: Ints  # a later place in the same run, or -1
+
+
+class _Search(NamedTuple):
+    """The search is compiled, since a short video's time would otherwise go on its many calls."""
+
+    start: Floats  # these five have a number for each habit
+    low: Floats
+    high: Floats
+    strides: Floats
+    values: Floats  # those being tried, and in the end the best
+    habits: Records  # the same memory, as one _HABITS
+    laws: Records  # working memory: one LAW,
+    seen: Records  # and a SIGHTING and a BELIEF for each row
+    beliefs: Records
+    longest: int  # no gap in the sample has more steps
 
 
 def sample_of(chains: Chains, times: Ints) -> Sample:
@@ -82,65 +97,116 @@ def sample_of(chains: Chains, times: Ints) -> Sample:
 def fit(cue: Cue, sample: Sample) -> Habits:
     """The habits under which the sample is most likely."""
     rows = sample.rows
-    cue = Cue(
-        cue.at[rows], cue.units[rows], cue.blur[rows], cue.flaws[rows], cue.clearances[rows], 1
-    )
+    cue = _of_rows(cue, rows)
     steps = (abs(np.diff(cue.at)) ** 2 / cue.units[1:])[sample.follows[1:]]
     usual = np.minimum(steps, np.quantile(steps, 0.9)).mean() / 2 if len(steps) else 0.01
     shift = np.zeros(len(Habits._fields))
     shift[:2] = math.log(usual + _STILL)  # `speed` and `noise` start from the usual step
-    start, beliefs = Habits() + shift, records(len(cue.at) + 1, motion.BELIEF)
-
-    def cost(values: Floats) -> float:
-        habits = Habits(*values)
-        prior = (((values - start) / _PRIOR_SPREAD) ** 2).sum() / 2
-        return prior - _log_likelihood(law_of(habits), sightings(cue, habits), sample, beliefs)
-
-    return Habits(*_minimise(cost, start, _LOWEST + shift, _HIGHEST + shift))
+    search = _Search(
+        start=Habits() + shift,
+        low=_LOWEST + shift,
+        high=_HIGHEST + shift,
+        strides=np.full(len(shift), _FIRST_STRIDE),
+        values=(values := Habits() + shift),
+        habits=values.view(_HABITS, np.recarray),
+        laws=records(1, motion.LAW),
+        seen=records(len(rows), motion.SIGHTING),
+        beliefs=records(len(rows) + 1, motion.BELIEF),
+        longest=min(int(np.ptp(sample.times)) if len(rows) else 0, LONGEST_GAP),
+    )
+    _minimise(search, cue, sample)
+    return Habits(*values.tolist())
 
 
 def sightings(cue: Cue, habits: Habits) -> Records:
-    seen = np.empty(len(cue.at), motion.SIGHTING)
-    closeness = (1 + (cue.clearances / math.exp(habits.contact_range)) ** 2) ** -2
-    noise = np.exp(habits.noise + (cue.flaws @ habits[-2:]).clip(-10, 10))
-    seen["noise"] = cue.blur + cue.units * noise * (1 + math.exp(habits.contact_noise) * closeness)
-    seen["at"], seen["unit"] = cue.at, cue.units
+    seen = records(len(cue.at), motion.SIGHTING)
+    _fill_sightings(_of_rows(cue, np.arange(len(seen))), _as_record(habits), seen)
     return seen
 
 
 def law_of(habits: Habits) -> Records:
     """One LAW."""
-    h, law = Habits(*np.exp(habits)), np.zeros(1, motion.LAW)
-    gap, gait = np.arange(LONGEST_GAP + 1.0)[:, None], np.arange(GAITS) - 1
-    law["speeds"] = h.speed * h.spread**gait
-    law["shares"] = h.rarity**-gait / (h.rarity**-gait).sum()
-    law["stray_share"], law["stray_noise"] = h.stray_odds / (1 + h.stray_odds), 1 + h.stray_noise
-
-    law["haste"] = h.haste / h.speed
-    gaps, lost = law["gaps"][0], -np.expm1(-gap / h.memory)
-    variance = law["speeds"] * np.maximum(gap, 1) ** (_GROWTH_SCALE * habits.growth)
-    wander = h.memory**2 * (2 * gap / h.memory - 2 * lost - lost**2)
-    gaps["travel"], gaps["kept"] = h.memory * lost[:, 0], 1 - lost[:, 0]
-    gaps["hold"] = np.exp(-gap[:, 0] / h.stay)
-    gaps["xx"] = variance * (wander + h.shuffle * h.shuffle_spread**gait * gap)
-    gaps["xv"] = variance * h.memory * lost**2
-    gaps["vv"] = variance * lost * (2 - lost)
-    return law
+    laws = records(1, motion.LAW)
+    _fill_law(_as_record(habits), LONGEST_GAP, laws)
+    return laws
 
 
-def _minimise(cost: Callable[[Floats], float], best: Floats, low: Floats, high: Floats) -> Floats:
+def _as_record(habits: Habits) -> Records:
+    return np.array(habits, float).view(_HABITS, np.recarray)
+
+
+def _of_rows(cue: Cue, rows: Ints) -> Cue:
+    """A copy in the one layout that the kernel is compiled for."""
+    return Cue(
+        cue.at[rows], cue.units[rows], cue.blur[rows], cue.flaws[rows], cue.clearances[rows], 1.0
+    )
+
+
+@kernel
+def _minimise(s: _Search, cue: Cue, sample: Sample) -> None:
     """A compass search, whose strides grow where they succeed and shrink where they fail."""
-    least, strides = cost(best), np.full(len(best), _FIRST_STRIDE)
-    for axis in list(range(len(best))) * _ROUNDS:
-        for stride in (strides[axis], -strides[axis]):
-            trial = best.copy()
-            trial[axis] = min(max(best[axis] + stride, low[axis]), high[axis])
-            if trial[axis] != best[axis] and (value := cost(trial)) < least:
-                best, least, strides[axis] = trial, value, 1.5 * stride
+    least = _cost(s, cue, sample)
+    for turn in range(_ROUNDS * len(s.values)):
+        axis = turn % len(s.values)
+        best = s.values[axis]
+        for stride in (s.strides[axis], -s.strides[axis]):
+            s.values[axis] = min(max(best + stride, s.low[axis]), s.high[axis])
+            cost = least if s.values[axis] == best else _cost(s, cue, sample)
+            if cost < least:
+                least, s.strides[axis] = cost, 1.5 * stride
                 break
         else:
-            strides[axis] *= 0.4
-    return best
+            s.values[axis], s.strides[axis] = best, 0.4 * s.strides[axis]
+
+
+@kernel
+def _cost(s: _Search, cue: Cue, sample: Sample) -> float:
+    prior = 0.0
+    for axis in range(len(s.values)):
+        prior += ((s.values[axis] - s.start[axis]) / _PRIOR_SPREAD) ** 2 / 2
+    _fill_law(s.habits, s.longest, s.laws)
+    _fill_sightings(cue, s.habits, s.seen)
+    return prior - _log_likelihood(s.laws, s.seen, sample, s.beliefs)
+
+
+@kernel
+def _fill_sightings(cue: Cue, habits: Records, seen: Records) -> None:
+    h = habits[0]
+    reach, contact_noise = math.exp(h.contact_range), math.exp(h.contact_noise)
+    for row in range(len(seen)):
+        closeness = (1 + (cue.clearances[row] / reach) ** 2) ** -2
+        flaws = cue.flaws[row, 0] * h.score_power + cue.flaws[row, 1] * h.contortion_power
+        noise = math.exp(h.noise + min(max(flaws, -10.0), 10.0))
+        seen[row].noise = cue.blur[row] + cue.units[row] * noise * (1 + contact_noise * closeness)
+        seen[row].at, seen[row].unit = cue.at[row], cue.units[row]
+
+
+@kernel
+def _fill_law(habits: Records, longest: int, laws: Records) -> None:
+    """For gaps of up to `longest` steps."""
+    h, law = habits[0], laws[0]
+    odds, total = math.exp(h.stray_odds), 0.0
+    law.stray_share, law.stray_noise = odds / (1 + odds), 1 + math.exp(h.stray_noise)
+    law.haste = math.exp(h.haste - h.speed)
+    for gait in range(GAITS):
+        law.speeds[gait] = math.exp(h.speed + h.spread * (gait - 1))
+        total += math.exp(-h.rarity * gait)
+    for gait in range(GAITS):
+        law.shares[gait] = math.exp(-h.rarity * gait) / total
+
+    memory, stay, shuffle_spread = math.exp(h.memory), math.exp(h.stay), math.exp(h.shuffle_spread)
+    least_shuffle = math.exp(h.shuffle - h.shuffle_spread)
+    for gap in range(longest + 1):
+        passage, lost, shuffle = law.gaps[gap], -math.expm1(-gap / memory), least_shuffle
+        passage.travel, passage.kept, passage.hold = memory * lost, 1 - lost, math.exp(-gap / stay)
+        growth = max(gap, 1) ** (_GROWTH_SCALE * h.growth)
+        wander = memory**2 * (2 * gap / memory - 2 * lost - lost**2)
+        for gait in range(GAITS):
+            variance = law.speeds[gait] * growth
+            passage.xx[gait] = variance * (wander + shuffle * gap)
+            passage.xv[gait] = variance * memory * lost**2
+            passage.vv[gait] = variance * lost * (2 - lost)
+            shuffle *= shuffle_spread
 
 
 @kernel
