@@ -1,5 +1,6 @@
 """Array types, and the NumPy idioms that several modules share."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,16 +19,27 @@ Record: TypeAlias = Any
 
 def records(count: int, dtype: np.dtype[np.void]) -> Records:
     """`count` zeroed rows whose fields are attributes, in Python as in a kernel."""
-    return np.zeros(count, dtype).view(np.recarray)
+    return np.zeros(count, _record_type(dtype)).view(np.recarray)
+
+
+@functools.cache
+def _record_type(dtype: np.dtype[np.void]) -> np.dtype[np.void]:
+    """Left to NumPy, each array gets a new one, which takes long to make and to compare."""
+    return np.dtype((np.record, dtype))
 
 
 def enlarged(array: NDArray[Any], count: int) -> Any:
     """`array`, or a zero-extended copy with room to spare if it has under `count` rows."""
     if len(array) >= count:
         return array
-    larger = np.zeros_like(array, shape=(2 * count, *array.shape[1:]))
+    larger = np.zeros((2 * count, *array.shape[1:]), array.dtype).view(type(array))
     larger[: len(array)] = array
     return larger
+
+
+def rises(values: Ints, before: int) -> Ints:
+    """How much each value exceeds the one before it. Far quicker than `np.diff` on a few."""
+    return values - np.concatenate([[before], values])[:-1]
 
 
 def spans(starts: Ints, stops: Ints) -> Ints:
@@ -57,3 +69,10 @@ def groups(keys: Ints, count: int) -> list[Ints]:
     order = np.argsort(keys, kind="stable")
     edges = np.searchsorted(keys[order], np.arange(count + 1))
     return [order[edges[key] : edges[key + 1]] for key in range(count)]
+
+
+def groups_in_use(keys: Ints) -> dict[int, Ints]:
+    """For each key from 0 up that some row holds, those rows. Keys that none holds cost nothing."""
+    used, places = np.unique(keys, return_inverse=True)
+    pairs = zip(used.tolist(), groups(places, len(used)), strict=True)
+    return {key: rows for key, rows in pairs if key >= 0}

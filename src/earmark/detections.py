@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark import limits
-from earmark.arrays import Bools, Floats, Ints, Singles
+from earmark.arrays import Bools, Floats, Ints, Singles, rises
 from earmark.errors import InputError
 from earmark.geometry import poses
 from earmark.geometry.masks import Masks, extents
@@ -80,14 +80,15 @@ class Detections:
             self.vectors = _column("vectors", vectors, np.float32, (*rows, length))
         self.track_names, self.masks = track_names, masks
 
-        gaps = np.diff(self.frame_idx, prepend=-1)
-        every = np.sort(np.append(self.frame_idx[gaps > 0], frames).astype(np.int64), kind="stable")
-        if (gaps < 0).any() or (self.frame_idx[:1] < 0).any() or (len(every) and every[0] < 0):
+        gaps = rises(self.frame_idx, 0)
+        every = np.concatenate([self.frame_idx[:1], self.frame_idx[gaps > 0], frames], axis=None)
+        every = np.sort(every.astype(np.int64), kind="stable")
+        if gaps.min(initial=0) < 0 or (len(every) and every[0] < 0):
             raise InputError("Detections must be sorted by frame_idx, which cannot be negative.")
         limits.FRAME_NUMBER.check(every[-1] if len(every) else 0)
-        self.frames: Ints = every[np.diff(every, prepend=-1) > 0]
+        self.frames: Ints = every[rises(every, -1) > 0]
         # Frame `frames[i]` holds the rows `offsets[i]:offsets[i + 1]`.
-        self.offsets: Ints = np.append(np.searchsorted(self.frame_idx, self.frames), rows)
+        self.offsets: Ints = np.concatenate([self.frame_idx.searchsorted(self.frames), rows])
         if len(self) > limits.DETECTIONS.most:
             limits.DETECTIONS.check(self.largest_frame)
 
@@ -108,14 +109,19 @@ class Detections:
         return self.points.shape[1]
 
     @property
+    def frame_sizes(self) -> Ints:
+        """How many detections each of `frames` holds."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
     def largest_frame(self) -> int:
         """The most detections on one frame."""
-        return int(np.diff(self.offsets).max(initial=0))
+        return int(self.frame_sizes.max(initial=0))
 
     @property
     def frame_positions(self) -> Ints:
         """For each row, the place of its frame in `frames`."""
-        return np.repeat(np.arange(len(self.frames)), np.diff(self.offsets))
+        return np.arange(len(self.frames)).repeat(self.frame_sizes)
 
     @property
     def boxes(self) -> Floats:
@@ -238,4 +244,4 @@ def _column(name: str, values: ArrayLike, dtype: type, shape: tuple[int, ...]) -
         return np.full(shape, array, dtype)
     if array.shape != shape:
         raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
-    return np.require(array, dtype, ["C", "W", "A"])
+    return array.astype(dtype, order="C", copy=not array.flags.carray)

@@ -5,6 +5,7 @@ from those fields. Values may arrive as text or already typed, and pass through 
 """
 
 import difflib
+import functools
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -133,7 +134,8 @@ class OptionTable:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def options(cls) -> dict[str, Option]:
+    @functools.cache
+    def options(cls) -> Mapping[str, Option]:
         return {f.name: f.metadata["option"] for f in fields(cls) if "option" in f.metadata}
 
     @classmethod

@@ -55,5 +55,6 @@ def aligned_nodes(skeletons: list[list[str]]) -> tuple[list[str], list[list[int]
     """The node names of all `skeletons`, and where each skeleton's nodes stand among them."""
     # Counting a name's earlier uses keeps apart two nodes of one skeleton that share it.
     keys = [[(n, names[:i].count(n)) for i, n in enumerate(names)] for names in skeletons]
-    nodes = list(dict.fromkeys(key for own in keys for key in own))
-    return [name for name, _ in nodes], [[nodes.index(key) for key in own] for own in keys]
+    nodes: dict[tuple[str, int], int] = {}
+    places = [[nodes.setdefault(key, len(nodes)) for key in own] for own in keys]
+    return [name for name, _ in nodes], places

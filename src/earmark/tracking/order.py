@@ -20,11 +20,12 @@ def left_to_right(detections: Detections) -> tuple[Detections, Ints, Ints]:
     if d in _ORDERED:
         return d, rows, rows
     # One number sorts quickest. Rounding can make ties in it, but never a wrong order.
-    lefts = np.nan_to_num(d.boxes[:, 0])
+    lefts = np.where(np.isnan(d.boxes[:, 0]), 0.0, d.boxes[:, 0])
     least, most = lefts.min(initial=0), lefts.max(initial=0)
     key = d.frame_positions + (lefts - least) / (2 * (most - least) + 1)
-    order = np.argsort(key)
-    if (is_tie := np.diff(key[order]) == 0).any():
+    order = key.argsort()
+    ranked = key[order]
+    if (is_tie := ranked[1:] == ranked[:-1]).any():
         places = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
         tied = np.sort(order[places])
         contents = [*d.point_scores[tied].T, *np.concatenate(d.points[tied].transpose(2, 1, 0))]

@@ -72,7 +72,7 @@ def carried_over(state: State, old: Table, kept: Ints, new: Table) -> Table:
     length = old.vectors.shape[1] or new.vectors.shape[1]
     old, new = _with_vectors_of(length, old), _with_vectors_of(length, new)
     pairs: Any = zip(old[:-1], new[:-1], strict=True)
-    columns: Any = [np.concatenate([before[kept], after]) for before, after in pairs]
+    columns: Any = [np.concatenate([a.take(kept, 0), b], dtype=b.dtype) for a, b in pairs]
     masks = _joined(old.masks, kept, new.masks)
     table = Table._make((columns[0].view(np.recarray), *columns[1:], masks))
     table.rows.previous = positions(table.rows.previous, kept)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from earmark.arrays import rises
 from earmark.detections import NO_TRACK, Detections, joined
 from earmark.errors import InputError, UsageError
 from earmark.geometry.neighbours import check_piles
@@ -168,7 +169,7 @@ class BaseMOTTracker:
         self._state = self._state.with_widths(self.n_nodes, length)
         known = self._state.averages.shape[1]  # a vector of another length counts as missing
         has_vectors = 0 < length == known
-        gaps = np.diff(d.frames, prepend=now["frame_idx"])
+        gaps = rises(d.frames, now["frame_idx"])
         return Batch(
             frames=d.frames,
             steps=now["step"] + steps(gaps, c.time_base, c.frame_step).cumsum(),
