@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -21,12 +21,23 @@ from earmark.io.slp.vectors import NO_VECTORS, Vectors, read_vectors
 from earmark.project import Project, Video, aligned_nodes
 
 _BLOCK_ROWS = 4096  # poses gathered at a time, to stay in the processor's cache
+_FEW_POSES = 1000  # opening the file again for a video takes about as long as reading so many
 
 _Source = tuple[str, str, str, float | None]  # a video's filename, dataset, source and frame rate
 
 
+class _Layout(NamedTuple):
+    """What it takes to make sense of a file's points."""
+
+    skeletons: list[list[str]]
+    version: float
+
+
 def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) -> Project:
-    """Without points, the poses have no nodes, and each video's `read_points` fetches them."""
+    """Without points, the poses have no nodes, and each video's `read_points` fetches them.
+
+    Those of many short videos are read at once all the same.
+    """
     with opened(path) as file:
         version = float(file["metadata"].attrs["format_id"])
         if version >= tables.UNREADABLE:
@@ -36,9 +47,10 @@ def read_slp(path: Path, with_vectors: bool = True, with_points: bool = True) ->
         metadata = tables.read_json(file["metadata"].attrs["json"])
         names = [str(tables.read_json(row)[1]) for row in file["tracks_json"][()]]
         vectors = read_vectors(file) if with_vectors else NO_VECTORS
-        skeletons = _skeletons(metadata)
-        posed = list(_read_poses(file, skeletons, names, vectors, with_points))
-        later = None if with_points else functools.partial(_read_points, path, skeletons)
+        with_points |= len(file["instances"]) < _FEW_POSES * (len(file["videos_json"]) - 1)
+        layout = _Layout(_skeletons(metadata), version)
+        posed = list(_read_poses(file, layout, names, vectors, with_points))
+        later = None if with_points else functools.partial(_read_points, path, layout)
         masked = read_masks(file, [poses.frames for *_, poses in posed], names, vectors)
         videos = []
         for (source, node_names, poses), (masks, links) in zip(posed, masked, strict=True):
@@ -59,7 +71,7 @@ def _skeletons(metadata: dict[str, Any]) -> list[list[str]]:
 
 def _read_poses(
     file: h5py.File,
-    skeletons: list[list[str]],
+    layout: _Layout,
     track_names: list[str],
     vectors: Vectors,
     with_points: bool,
@@ -87,7 +99,7 @@ def _read_poses(
         chosen = chosen[np.argsort(frame_idx[chosen], kind="stable")]
         rows = spans(starts[chosen], stops[chosen])
         instances = table.take(rows)
-        node_names, xy, point_scores = _poses(file, instances, points, skeletons, with_points)
+        node_names, xy, point_scores = _poses(instances, points, layout, with_points)
         detections = Detections(
             np.repeat(frame_idx[chosen], (stops - starts)[chosen]),
             xy,
@@ -105,12 +117,12 @@ def _read_poses(
         yield source, node_names, detections
 
 
-def _read_points(path: Path, skeletons: list[list[str]], ids: Ints) -> tuple[list[str], Floats]:
+def _read_points(path: Path, layout: _Layout, ids: Ints) -> tuple[list[str], Floats]:
     with opened(path, is_checked=True) as file:
         points = {
             kind: tables.StoredTable(file, name) for kind, name in tables.POINT_TABLES.items()
         }
-        return _poses(file, tables.StoredTable(file, "instances").take(ids), points, skeletons)[:2]
+        return _poses(tables.StoredTable(file, "instances").take(ids), points, layout)[:2]
 
 
 def _source(file: h5py.File, video: dict[str, Any]) -> _Source:
@@ -139,14 +151,10 @@ def _video_indices(ids: Ints, datasets: list[str]) -> Ints:
 
 
 def _poses(
-    file: h5py.File,
-    instances: Records,
-    points: dict[int, Records],
-    skeletons: list[list[str]],
-    with_points: bool = True,
+    instances: Records, points: dict[int, Records], layout: _Layout, with_points: bool = True
 ) -> tuple[list[str], Floats, Floats]:
     """Node names, coordinates and scores. Nodes of different skeletons line up by name."""
-    kinds = indices(instances, "instance_type", len(points))
+    kinds, skeletons = indices(instances, "instance_type", len(points)), layout.skeletons
     skeleton_of = indices(instances, "skeleton", len(skeletons))
     in_use = np.flatnonzero(np.bincount(skeleton_of))
     limits.check_nodes([skeletons[index] for index in in_use])
@@ -178,6 +186,6 @@ def _poses(
                 xy[place] = found
                 if kind == tables.PREDICTED:
                     scores[place] = block["score"]
-    if float(file["metadata"].attrs["format_id"]) < tables.PIXEL_CENTRES:
+    if layout.version < tables.PIXEL_CENTRES:
         xy -= 0.5
     return nodes, xy, scores
