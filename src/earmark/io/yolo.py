@@ -1,7 +1,7 @@
 """A folder of YOLO labels: a text file for each frame, with a line for each box."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ _LARGEST_SHARE = 1.5  # a box may stand out of the picture a little
 
 
 def is_yolo_folder(path: Path) -> bool:
-    return path.is_dir() and bool(_label_files(path))
+    return path.is_dir() and any(_label_files(path))
 
 
 def read_yolo(folder: Path, image_size: tuple[int, ...], classes: Collection[str] = ()) -> Project:
@@ -28,17 +28,17 @@ def read_yolo(folder: Path, image_size: tuple[int, ...], classes: Collection[str
         raise UsageError(
             "YOLO's boxes are shares of the picture. Give its size, as in --image_size 1920,1080."
         )
-    files = _label_files(folder)
-    if len(stems := sorted({stem for stem, _ in files.values()})) > 1:
+    files = sorted(_label_files(folder))
+    if len(stems := sorted({stem for stem, _, _ in files})) > 1:
         raise InputError(
             f"{folder} has the labels of several videos, such as {stems[0]!r} and {stems[1]!r}. "
             "Give each its own folder."
         )
-    numbers = [number for _, number in files.values()]
+    numbers = [number for _, number, _ in files]
     if len(set(numbers)) < len(numbers) or max(numbers) >= MAX_INDEX:
         raise InputError(f"The names in {folder} must end in frame numbers, each used once.")
     first = min(*numbers, 1)
-    rows = [[number - first, *box] for path, (_, number) in files.items() for box in _boxes(path)]
+    rows = [[number - first, *box] for _, number, path in files for box in _boxes(path)]
     table = np.array(rows).reshape(-1, 7)
     table = table[chosen_classes([f"{label:g}" for label in table[:, 1]], classes, folder)]
     centres, halves = table[:, 2:4], table[:, 4:6] / 2
@@ -48,11 +48,12 @@ def read_yolo(folder: Path, image_size: tuple[int, ...], classes: Collection[str
     return Project(folder.resolve(), [video], [], {}, is_text=True)
 
 
-def _label_files(folder: Path) -> dict[Path, tuple[str, int]]:
-    """Each file's stem and number. A run's folder keeps them in `labels`."""
+def _label_files(folder: Path) -> Iterator[tuple[str, int, Path]]:
+    """Each file's stem, number and path. A run's folder keeps them in `labels`."""
     folder = folder / "labels" if (folder / "labels").is_dir() else folder
-    names = ((path, _NAME.fullmatch(path.name)) for path in sorted(folder.iterdir()))
-    return {path: (n[1], int(n[2])) for path, n in names if n and not path.name.startswith(".")}
+    for path in folder.iterdir():
+        if (parts := _NAME.fullmatch(path.name)) and not path.name.startswith("."):
+            yield parts[1], int(parts[2]), path
 
 
 def _boxes(path: Path) -> list[list[float]]:
