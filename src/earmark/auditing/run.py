@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from earmark.arrays import groups
+from earmark.arrays import groups_in_use
 from earmark.auditing.job import AuditJob
 from earmark.auditing.mlflow_log import log_report, require_mlflow
 from earmark.errors import InputError, UsageError
@@ -81,7 +81,7 @@ def _animal_minutes(timelines: Sequence[Timeline]) -> float | None:
     """Each track counts from its first frame to its last. None if a frame rate is unknown."""
     seconds = 0.0
     for _, d, fps in timelines:
-        tracks = [d.frame_idx[rows] for rows in groups(d.tracks, len(d.track_names)) if len(rows)]
+        tracks = [d.frame_idx[rows] for rows in groups_in_use(d.tracks).values()]
         if tracks and not fps:
             return None
         seconds += sum(int(frames[-1] - frames[0]) + 1 for frames in tracks) / (fps or 1)

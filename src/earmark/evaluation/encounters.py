@@ -1,6 +1,7 @@
 """The event log: the moments at which a tracker had to decide, found from its tracks alone."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ class Encounter(NamedTuple):
 
 def fish_ids(track_names: Sequence[str]) -> Ints:
     """Each track's number: its name if all are numbers, and otherwise its place, from 1."""
-    numbers = [int(name) for name in track_names if name.isdecimal() and len(name) < 19]
+    numerals = takewhile(lambda name: name.isdecimal() and len(name) < 19, track_names)
+    numbers = list(map(int, numerals))
     is_numbered = len(set(numbers)) == len(track_names)
     return np.array(numbers, np.int64) if is_numbered else np.arange(len(track_names)) + 1
 

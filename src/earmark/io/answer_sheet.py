@@ -1,7 +1,7 @@
 """The table of doubts that a review writes, and the same table with a person's answers."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -49,17 +49,17 @@ def video_labels(project: Project) -> list[str]:
     return [v.source if counts[v.source] == 1 else str(n) for n, v in enumerate(project.videos)]
 
 
-def video_named(cell: str, labels: Sequence[str]) -> int | None:
-    """The one video that has this path or, failing that, this file name or this number."""
-    typed, paths = cell.lower(), [PureWindowsPath(label.lower()) for label in labels]
-    for found in (
-        [n for n, label in enumerate(labels) if cell == label],
-        [n for n, path in enumerate(paths) if typed in (labels[n].lower(), path.name, path.stem)],
-        [n for n in range(len(labels)) if cell == str(n) or (not cell and len(labels) == 1)],
-    ):
-        if found:
-            return found[0] if len(found) == 1 else None
-    return None
+def videos_named(cells: Iterable[str], labels: Sequence[str]) -> dict[str, int | None]:
+    """For each cell, the one video with that path or, failing that, that file name or number."""
+    exact, loose = defaultdict(list), defaultdict(list)
+    numbered = {"": [0]} if len(labels) == 1 else {}
+    for n, label in enumerate(labels):
+        path, numbered[str(n)] = PureWindowsPath(label.lower()), [n]
+        exact[label].append(n)
+        for name in {label.lower(), path.name, path.stem}:
+            loose[name].append(n)
+    found = {cell: exact[cell] or loose[cell.lower()] or numbered.get(cell, []) for cell in cells}
+    return {cell: own[0] if len(own) == 1 else None for cell, own in found.items()}
 
 
 def read_answers(
@@ -70,7 +70,7 @@ def read_answers(
     texts = {column.name: table.texts(column.name) for column in _COLUMNS}
     rows = [row for row, typed in enumerate(texts["answer"]) if typed]
     table, texts = table.only(rows), {name: [own[r] for r in rows] for name, own in texts.items()}
-    videos = {cell: video_named(cell, labels) for cell in set(texts["video"])}
+    videos = videos_named(texts["video"], labels)
     names = [_names(timeline) for timeline in timelines]
     replies: dict[tuple[int, int, frozenset[int]], Reply] = {}
     for row, frame in enumerate(table.counts("frame").tolist()):

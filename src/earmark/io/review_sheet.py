@@ -9,7 +9,7 @@ import numpy as np
 from earmark.errors import InputError, UsageError
 from earmark.evaluation.audit import ERROR_TYPES, Incident
 from earmark.evaluation.encounters import EVENT_TYPES, fish_ids
-from earmark.io.answer_sheet import video_named
+from earmark.io.answer_sheet import videos_named
 from earmark.io.named_table import Table, read_table
 from earmark.io.number_table import Column
 from earmark.options import suggestion
@@ -47,6 +47,7 @@ def read_review(path: Path, tracked: Project, run: str | None) -> list[Incident]
         listed = ", ".join(sorted(named_videos))
         raise InputError(f"{path} reviews {listed}, but {tracked.path} has one video. Split it.")
     present = {video.source: _animals_of(video, numbers) for video in tracked.videos}
+    places = videos_named(texts["video"], sources)
     for row in rows:
         typed = texts["error_type"][row]
         kind = re.sub(r"[\s_-]+", "_", typed.lower())
@@ -60,7 +61,7 @@ def read_review(path: Path, tracked: Project, run: str | None) -> list[Incident]
         named = _animals(table, row, texts["fish_ids"][row], animals)
         if not named and kind in EVENT_TYPES:
             raise table.error(row, f"names no animal, which a {kind} needs. Fill in fish_ids")
-        video = _video(table, row, texts["video"][row], sources)
+        video = _video(table, row, places[texts["video"][row]], sources)
         if strangers := set(named) - present[video]:
             raise table.error(row, f"names the animal {min(strangers)}, which {video} lacks")
         window, note = (starts[row], ends[row]), texts["what_went_wrong"][row]
@@ -102,10 +103,10 @@ def _animals(table: Table, row: int, cell: str, known: dict[str, int]) -> tuple[
     return tuple(sorted({known[word] for word in words}))
 
 
-def _video(table: Table, row: int, cell: str, sources: Sequence[str]) -> str:
-    """By its path or its file's name."""
+def _video(table: Table, row: int, place: int | None, sources: Sequence[str]) -> str:
+    """The one at the `place` that the row names, which it need not if there is no other."""
     if len(sources) == 1:
         return sources[0]
-    if (found := video_named(cell, sources)) is None:
+    if place is None:
         raise table.error(row, f"needs a video column that names one of {', '.join(sources)}")
-    return sources[found]
+    return sources[place]

@@ -11,11 +11,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from earmark.arrays import Bools, Floats, Ints, groups, spans
+from earmark.arrays import Bools, Floats, Ints, groups_in_use, spans
 from earmark.detections import NO_TRACK, Detections
 from earmark.evaluation.encounters import fish_ids
 from earmark.io.cells import inert
-from earmark.io.recordings import Recording
+from earmark.io.recordings import Recording, tracks_in_use
 from earmark.tracking.calibration import usual_gap
 
 _LONGEST_GAP = 1000  # frames with nothing on them. After more, the recording is taken as paused.
@@ -75,15 +75,17 @@ def _batches(
     import pyarrow
 
     d, text = video.detections, inert if is_text else str
-    names = pyarrow.array([text(one) for one in d.track_names], pyarrow.string())
-    numbers, lines = pyarrow.array(fish_ids(d.track_names)), _layout(d, is_closed)
+    used, lines = tracks_in_use(d), _layout(d, is_closed)
+    names = pyarrow.array([text(d.track_names[track]) for track in used], pyarrow.string())
+    numbers = pyarrow.array(fish_ids(d.track_names)[used])
     values = np.column_stack([d.centres, np.where(d.is_user, 1.0, d.scores)])
     values = np.append(values, np.full((1, 3), np.nan), axis=0)
     seen = np.append(d.frame_idx, -1)
     marks = np.append(np.zeros(len(d), bool) if video.is_filled is None else video.is_filled, False)
     for start in range(0, len(lines[0]) or 1, _BATCH_LINES):
         frames, tracks, rows = (column[start : start + _BATCH_LINES] for column in lines)
-        places, is_own = pyarrow.array(tracks, mask=tracks == NO_TRACK), seen[rows] == frames
+        places = pyarrow.array(np.searchsorted(used, tracks), mask=tracks == NO_TRACK)
+        is_own = seen[rows] == frames
         x, y, confidence = map(_nullable, values[rows].T)
         columns: dict[str, Any] = {
             "frame_number": frames,
@@ -131,13 +133,12 @@ def _nullable(values: Floats) -> Any:
 def _layout(d: Detections, is_closed: bool) -> tuple[Ints, Ints, Ints]:
     """For each line: its frame, its track, and the latest row of `d` that shows it, or -1."""
     timeline, is_seen, parts = _every_frame(d.frames), d.n_visible > 0, []
-    for track, rows in enumerate(groups(d.tracks, len(d.track_names))):
-        if len(rows):
-            first, last = np.searchsorted(timeline, d.frame_idx[rows[[0, -1]]])
-            frames = timeline if is_closed else timeline[first : last + 1]
-            seen = rows[is_seen[rows]]
-            latest = np.append(-1, seen)[np.searchsorted(d.frame_idx[seen], frames, side="right")]
-            parts.append(np.stack([frames, np.full(len(frames), track), latest]))
+    for track, rows in groups_in_use(d.tracks).items():
+        first, last = np.searchsorted(timeline, d.frame_idx[rows[[0, -1]]])
+        frames = timeline if is_closed else timeline[first : last + 1]
+        seen = rows[is_seen[rows]]
+        latest = np.append(-1, seen)[np.searchsorted(d.frame_idx[seen], frames, side="right")]
+        parts.append(np.stack([frames, np.full(len(frames), track), latest]))
     rest = np.flatnonzero(d.tracks == NO_TRACK)
     lines = np.concatenate([*parts, np.stack([d.frame_idx[rest], d.tracks[rest], rest])], axis=1)
     frames, tracks, rows = lines[:, np.argsort(lines[0], kind="stable")]

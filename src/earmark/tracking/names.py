@@ -33,7 +33,8 @@ def given_names(detections: Detections, assigned: Assigned) -> Ints:
     has_track = d.is_user & (d.tracks != NO_TRACK)
     if not has_track.any():
         return np.full(len(d), NO_NAME)
-    ours = {(name, frame) for name, frames in assigned.items() for frame in frames}
+    held = {d.track_names[track] for track in np.unique(d.tracks[has_track])} if assigned else ()
+    ours = {(name, frame) for name in held for frame in assigned.get(name, ())}
     for row in np.flatnonzero(has_track).tolist() if ours else ():
         has_track[row] = (d.track_names[d.tracks[row]], d.frame_idx[row]) not in ours
     slots = d.track_slots()
@@ -41,8 +42,7 @@ def given_names(detections: Detections, assigned: Assigned) -> Ints:
 
     # Naming a correction in the GUI also names the prediction that it was made from. That shows
     # as a chosen name which no uncorrected prediction has, or which was given elsewhere too.
-    named = np.unique(d.tracks[has_track & (d.tracks < len(d.track_names))])
-    chosen = [track for track in named if not _NUMBERED.fullmatch(d.track_names[track])]
+    chosen = _chosen(d.tracks[has_track], d)
     uncorrected = d.tracks[~d.is_user & ~np.isin(d.ids, d.corrects[has_track])]
     own = np.union1d(np.setdiff1d(chosen, uncorrected), np.intersect1d(chosen, d.tracks[is_given]))
     is_given |= has_track & (d.corrects >= 0) & np.isin(d.tracks, own)
@@ -63,9 +63,15 @@ def given_names(detections: Detections, assigned: Assigned) -> Ints:
 
 def chosen_names(detections: Detections, assigned: Assigned) -> Ints:
     """The `given_names`, less the numbered ones, which another program's tracker may have given."""
-    is_chosen = [not _NUMBERED.fullmatch(name) for name in detections.track_names]
     given = given_names(detections, assigned)
-    return np.where(np.append(is_chosen, False).astype(bool)[given], given, NO_NAME)
+    return np.where(np.isin(given, _chosen(given[given != NO_NAME], detections)), given, NO_NAME)
+
+
+def _chosen(tracks: Ints, detections: Detections) -> list[int]:
+    """Those of the `tracks` that have a name which is no mere number, each once."""
+    names = detections.track_names
+    named = np.unique(tracks[tracks < len(names)]).tolist()
+    return [track for track in named if not _NUMBERED.fullmatch(names[track])]
 
 
 def listed(tracks: Ints, detections: Detections) -> str:

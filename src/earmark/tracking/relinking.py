@@ -1,12 +1,13 @@
 """Exchanging the rest of one track for the rest of another, so that given rows connect."""
 
+import itertools
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Ints, groups
+from earmark.arrays import Ints, groups, groups_in_use
 
 
 class Link(NamedTuple):
@@ -21,9 +22,9 @@ def relinked(frames: Ints, tracks: Ints, links: Iterable[Link]) -> Ints:
 
     At any moment each old track stands for one new one, so none comes to hold two rows of a frame.
     """
-    rows_of = groups(tracks, tracks.max(initial=-1) + 1)
-    holders = list(range(len(rows_of)))  # for each new track, the old one that now stands for it
-    changes = [[(-1, track)] for track in holders]  # for each old one: from which frame, for which
+    rows_of, fresh = groups_in_use(tracks), itertools.count(int(tracks.max(initial=-1)) + 1)
+    holders = {track: track for track in rows_of}  # by new track, the old one that stands for it
+    changes = {track: [(-1, track)] for track in rows_of}  # by old one: from which frame, for which
     for frame, tail, head, is_same in sorted(links):
         past, old = changes[tracks[tail]], tracks[head]
         wanted = past[bisect_right(past, frames[tail], key=lambda change: change[0]) - 1][1]
@@ -31,17 +32,16 @@ def relinked(frames: Ints, tracks: Ints, links: Iterable[Link]) -> Ints:
         if is_same == (wanted == current):
             continue
         if not is_same:
-            wanted = len(holders)
-            holders.append(wanted)
-            changes.append([])
+            wanted = next(fresh)
+            holders[wanted], changes[wanted] = wanted, []
         changes[old].append((frame, wanted))
         changes[holders[wanted]].append((frame, current))
         holders[current], holders[wanted] = holders[wanted], old
 
     result = tracks.copy()
-    for rows, own in zip(rows_of, changes, strict=False):
-        if len(own) > 1:
-            starts, numbers = np.array(own).T
+    for track, rows in rows_of.items():
+        if len(changes[track]) > 1:
+            starts, numbers = np.array(changes[track]).T
             result[rows] = numbers[np.searchsorted(starts, frames[rows], "right") - 1]
     return result
 

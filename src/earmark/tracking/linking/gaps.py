@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.arrays import Ints, groups
+from earmark.arrays import Ints, groups_in_use
 from earmark.tracking.linking.candidates import Candidates
 from earmark.tracking.linking.evidence import TOLERANCE, Evidence
 from earmark.tracking.linking.identities import Identity, Link
@@ -21,7 +21,7 @@ from earmark.tracking.linking.identities import Identity, Link
 
 def link_gaps(e: Evidence, ids: Ints, notes: list[str]) -> tuple[Ints, int]:
     """The joined `ids`, and the number of links. A joined track keeps its earliest number."""
-    tracks = {name: rows for name, rows in enumerate(groups(ids, ids.max() + 1)) if len(rows)}
+    tracks = groups_in_use(ids)
     graph = Candidates(e, tracks)
     queue, n_links = _Queue(graph), 0
     for a in graph.identities:
