@@ -80,8 +80,9 @@ class Delivery:
             conversions.check_embeddable(shown)
         if "analysis_h5" in files.formats:
             self.analysis_paths = conversions.analysis_paths(videos, files.output)
+            destination.check_not_videos(self.analysis_paths, protected)
             for path in self.analysis_paths:
-                analysis.check_analysis_destination(path, protected, files.overwrite)
+                analysis.check_analysis_destination(path, files.overwrite)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:

@@ -6,7 +6,7 @@ array in memory, and lets a prediction stand in for a correction that has no tra
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.io.chunks import Chunks
-from earmark.io.destination import check_free, check_not_a_video
+from earmark.io.destination import check_free
 from earmark.io.recordings import Recording
 from earmark.io.slp.details import Details
 
@@ -25,9 +25,8 @@ _REPLACEABLE = "earmark_predictions_only"  # an attribute of the file
 _LARGE_BYTES = 2**33
 
 
-def check_analysis_destination(path: Path, videos: Iterable[Path], overwrite: bool) -> None:
+def check_analysis_destination(path: Path, overwrite: bool) -> None:
     """Without `overwrite`, only what a run wrote from its predictions alone may be replaced."""
-    check_not_a_video(path, videos)
     try:
         with h5py.File(path, "r") as file:
             overwrite |= bool(file.attrs.get(_REPLACEABLE))
@@ -88,7 +87,7 @@ def write_analysis(
         file["edge_names"] = _texts(nodes)[edges]
         file["labels_path"], file["video_path"] = _bytes(str(labels)), _bytes(recording.name)
         file["video_ind"] = details.place
-        file["provenance"] = json.dumps(provenance)
+        file["provenance"] = json.dumps(_about_video(provenance, details.place))
         file.attrs.update(
             {
                 "preset": "matlab",
@@ -103,6 +102,17 @@ def write_analysis(
         )
         if recording.fps:
             file.attrs["fps"] = recording.fps
+
+
+def _about_video(provenance: dict[str, Any], place: int) -> dict[str, Any]:
+    """Less what tracking settled for the other videos, or a study's size would be squared."""
+    own, tracking = dict(provenance), provenance.get("tracking")
+    if isinstance(tracking, dict) and isinstance(videos := tracking.get("videos"), list):
+        kept = [one for one in videos if not isinstance(one, dict) or one.get("video") == place]
+        own["tracking"] = tracking | {"videos": kept}
+    if isinstance(earlier := provenance.get("input_provenance"), dict):
+        own["input_provenance"] = _about_video(earlier, place)
+    return own
 
 
 def _bytes(text: str) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from earmark.errors import InputError, UsageError
 from earmark.io.events import is_events_file
 from earmark.io.motchallenge import TEXT_SUFFIXES, untracked_path
-from earmark.io.safe import check_writable, is_same_file
+from earmark.io.safe import check_writable, file_identity, is_same_file
 from earmark.io.slp.opening import holds_more_than_predictions
 from earmark.project import Project
 
@@ -52,8 +52,16 @@ def check_free(path: Path, overwrite: bool) -> None:
 
 
 def check_not_a_video(output: Path, videos: Iterable[Path]) -> None:
-    if any(is_same_file(output, video) for video in videos):
-        raise UsageError(f"{output} holds the input's video frames. Name another file with -o.")
+    check_not_videos([output], videos)
+
+
+def check_not_videos(outputs: Iterable[Path], videos: Iterable[Path]) -> None:
+    taken = {identity: path for path in outputs if (identity := file_identity(path))}
+    for identity in map(file_identity, videos if taken else ()):
+        if identity in taken:
+            raise UsageError(
+                f"{taken[identity]} holds the input's video frames. Name another file with -o."
+            )
 
 
 def video_paths(project: Project) -> list[Path]:

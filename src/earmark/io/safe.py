@@ -45,11 +45,17 @@ def check_room(path: Path, growth: int) -> None:
 
 
 def is_same_file(a: Path, b: Path) -> bool:
-    """Whether both exist and are one file. Either may be any text that a labels file held."""
+    """Whether both exist and are one file."""
+    return (identity := file_identity(a)) is not None and identity == file_identity(b)
+
+
+def file_identity(path: Path) -> tuple[int, int] | None:
+    """What all names of a file share. `path` may be any text that a labels file held."""
     try:
-        return a.samefile(b)
+        status = path.stat()
     except (OSError, ValueError):
-        return False
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
