@@ -13,6 +13,7 @@ from pathlib import Path
 
 from batches import batches
 from classic import classic
+from entries import entries
 from evaluation import evaluation
 from exporting import exporting, rendering
 from identity import identity
@@ -52,6 +53,7 @@ PARTS = (
     batches,
     exporting,
     rendering,
+    entries,
 )
 
 if __name__ == "__main__":

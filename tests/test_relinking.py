@@ -20,7 +20,7 @@ def test_any_tracks_are_reached_through_their_own_links(seed):
     wanted = shuffles[frames // 10, tracks]
     links = [
         Link(frames[head], tail, head)
-        for rows in Courses(frames, wanted).rows
+        for rows in Courses(frames, wanted).rows.values()
         for tail, head in pairwise(rows)
     ]
     found = relinked(frames, tracks, [links[index] for index in rng.permutation(len(links))])

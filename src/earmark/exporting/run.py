@@ -1,7 +1,6 @@
 """From a tracked file to files for other programs."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache, partial
@@ -22,7 +21,7 @@ from earmark.exporting.omissions import (
 from earmark.exports import write_table
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
-from earmark.io.destination import check_free, check_not_a_video, video_paths
+from earmark.io.destination import check_free, check_not_videos, video_paths
 from earmark.io.recordings import (
     Recording,
     by_place,
@@ -46,6 +45,11 @@ class _Output(NamedTuple):
     path: Path
     videos: dict[int, Recording]  # by their place in the project
 
+    @property
+    def files(self) -> list[Path]:
+        beside = [motchallenge.untracked_path(self.path)] if self.kind == "mot" else []
+        return [self.path, *beside]
+
 
 def export(tracked: StrPath, *outputs: StrPath, **options: Any) -> list[Path]:
     """Do what `earmark export` does, with each of `outputs` as a `-o`. Returns the files."""
@@ -60,9 +64,9 @@ def run(job: ExportJob) -> list[Path]:
     has_masks = any(len(video.masks) for video in project.videos)
     chosen = {kind: prepared(has_masks and kind in ARRAY_FORMATS) for kind in job.outputs}
     outputs = [one for kind, videos in chosen.items() for one in _planned(job, kind, videos)]
-    present = list(filter(os.path.exists, video_paths(project)))
+    check_not_videos([path for output in outputs for path in output.files], video_paths(project))
     for output in outputs:
-        _check(job, present, output)
+        _check(job, output)
 
     details = read_details(project) if job.outputs.keys() & {*ARRAY_FORMATS} else []
     others = other_annotations(project) | {"appearance vectors": count_vectors(project)}
@@ -132,12 +136,10 @@ def _planned(job: ExportJob, kind: str, videos: dict[int, Recording]) -> Iterato
         yield _Output(kind, Path(f"{stem}.{name}{ending}"), {place: one})
 
 
-def _check(job: ExportJob, videos: list[Path], output: _Output) -> None:
-    beside = [motchallenge.untracked_path(output.path)] if output.kind == "mot" else []
-    for path in (output.path, *beside):
+def _check(job: ExportJob, output: _Output) -> None:
+    for path in output.files:
         if is_same_file(path, job.tracked):
             raise UsageError(f"{path} is the input. Name another file with -o.")
-        check_not_a_video(path, videos)
         check_free(path, job.options.overwrite)
     if output.kind != "nwb":
         return

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from earmark.arrays import Ints, Records, groups, positions
+from earmark.arrays import Ints, Records, groups_in_use, positions
 from earmark.detections import NO_TRACK
 from earmark.reviewing.moments import LASTING, Moment, Scene
 from earmark.tracking.relinking import Courses
@@ -36,7 +36,7 @@ def _differences(scene: Scene, theirs: Courses, other: Tracks) -> Iterator[Momen
         return Moment(int(frame), frames[tail], frames[head], pair, sureness)
 
     ends = []
-    for rows in theirs.rows:
+    for rows in theirs.rows.values():
         edges = np.r_[0, np.flatnonzero(np.diff(tracks[rows])) + 1, len(rows)]
         runs = [edges[i : i + 2] for i in np.flatnonzero(np.diff(edges) >= LASTING)]
         ends += [(rows[r[0]], rows[r[1] - 1], r is runs[0], r is runs[-1]) for r in runs]
@@ -47,7 +47,7 @@ def _differences(scene: Scene, theirs: Courses, other: Tracks) -> Iterator[Momen
                 yield moment(tail, head, _cut(scene, tail, head), sureness)
 
     ends.sort()
-    for own in groups(tracks[[run[0] for run in ends]], len(scene.courses.rows)):
+    for own in groups_in_use(tracks[[run[0] for run in ends]]).values():
         for (_, tail, _, leaves), (head, _, arrives, _) in pairwise(ends[index] for index in own):
             if leaves and arrives and frames[tail] < frames[head]:  # a newcomer inherits a track
                 yield moment(tail, head, frames[head], 0.5)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from earmark.arrays import Records, groups
+from earmark.arrays import Records, groups_in_use
 from earmark.detections import NO_TRACK, Detections
 from earmark.io.answer_sheet import doubt_cells, video_labels
 from earmark.io.timeline import Timeline
@@ -58,12 +58,11 @@ def fingerprint(timelines: list[Timeline]) -> str:
     """Of where each name lies, and not of how the file stores it. A letter keeps it text."""
     digest = hashlib.sha256()
     for _, d, _ in timelines:
-        rows_of, centres = groups(d.tracks, len(d.track_names)), np.nan_to_num(d.centres)
-        for name, track in sorted((name, track) for track, name in enumerate(d.track_names)):
-            if len(rows := rows_of[track]):
-                digest.update(ascii(name).encode())
-                digest.update(d.frame_idx[rows].astype("<i8").tobytes())
-                digest.update(centres[rows].astype("<f4").tobytes())
+        rows_of, centres = groups_in_use(d.tracks), np.nan_to_num(d.centres)
+        for name, track in sorted((d.track_names[track], track) for track in rows_of):
+            digest.update(ascii(name).encode())
+            digest.update(d.frame_idx[rows_of[track]].astype("<i8").tobytes())
+            digest.update(centres[rows_of[track]].astype("<f4").tobytes())
     return f"t{digest.hexdigest()[:10]}"
 
 

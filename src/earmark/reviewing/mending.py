@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from earmark.arrays import Ints, groups
+from earmark.arrays import Ints, groups_in_use
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.io.answer_sheet import SWAP, Reply
@@ -106,8 +106,8 @@ def inherited_names(frames: Ints, old: Ints, new: Ints, given: Ints) -> Ints:
             )
     names = np.full(new.max(initial=NO_TRACK) + 1, NO_NAME)
     names[new[marks]] = given[marks]
-    taken, rows_of = set(names.tolist()), groups(new, len(names))
-    for track in sorted(range(len(names)), key=lambda track: rows_of[track][:1].tolist()):
+    taken, rows_of = set(names.tolist()), groups_in_use(new)
+    for track in sorted(rows_of, key=lambda track: rows_of[track][0]):
         if names[track] == NO_NAME:
             past = old[rows_of[track]]
             free = (t for t in past[np.diff(past, prepend=-1) != 0].tolist() if t not in taken)

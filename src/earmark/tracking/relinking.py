@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Ints, groups, groups_in_use
+from earmark.arrays import Ints, groups_in_use
 
 
 class Link(NamedTuple):
@@ -50,12 +50,12 @@ class Courses:
     """Each track's rows, in order of time."""
 
     def __init__(self, frames: Ints, tracks: Ints) -> None:
-        self.rows = groups(tracks, tracks.max(initial=-1) + 1)
-        self.frames = [frames[rows] for rows in self.rows]
+        self.rows = groups_in_use(tracks)
+        self.frames = {track: frames[rows] for track, rows in self.rows.items()}
 
     def split(self, track: int, frame: int) -> tuple[Ints, Ints]:
         """Its rows before the frame, and those from it on."""
-        if track >= len(self.rows):
+        if track not in self.rows:
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
         cut = np.searchsorted(self.frames[track], frame)
         return self.rows[track][:cut], self.rows[track][cut:]
