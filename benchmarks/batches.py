@@ -7,7 +7,7 @@ from measure import EARMARK, SLEAP_NN, header, process, row
 from offline import HOUR
 from scenes import saved
 
-LONG_FILES, SHORT_FILES = 12, 50
+LONG_FILES, SHORT_FILES = 12, 20
 SHORT = 900  # frames: half a minute
 
 

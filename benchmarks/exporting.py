@@ -30,7 +30,10 @@ def exporting(folder):
         for suffix, peer in PEER_FORMATS.items():
             ours = ("export", tracked, "-o", folder / f"ours.{suffix}", "--overwrite")
             theirs = peer and ("convert", tracked, "-o", folder / f"theirs.{suffix}", "--to", peer)
-            race(f"Export them as `.{suffix}`", ours, theirs)
+            if suffix == "nwb" and frames > 300:  # sleap-io would take minutes
+                row("Export them as `.nwb`", process(*EARMARK, *ours, repeats=3), "not run", "")
+            else:
+                race(f"Export them as `.{suffix}`", ours, theirs)
 
 
 def rendering(folder):
