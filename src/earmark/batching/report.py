@@ -1,7 +1,6 @@
 """What became of each input, and the table that says so."""
 
 import contextlib
-import csv
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +8,7 @@ from typing import Literal, NamedTuple
 from earmark.batching.ledger import HIDDEN_FOLDER
 from earmark.batching.stamps import file_digest
 from earmark.errors import UsageError
-from earmark.io.cells import inert
+from earmark.io.cells import write_csv
 from earmark.io.safe import check_writable, replacing
 
 _TABLE = "summary.csv"
@@ -59,13 +58,12 @@ class SummaryTable:
 
     def write(self, rows: Iterable[Row]) -> Path:
         """Returns where it went: beside the table, if someone saved that while the batch ran."""
-        cells = [[inert(str(c) if isinstance(c, Path) else c) for c in row] for row in rows]
+        cells = [[str(c) if isinstance(c, Path) else c for c in row] for row in rows]
         path, count = self.path, 1
         while (old := file_digest(path)) not in ("", self.replaceable):
             path = self.path.with_stem(f"{self.path.stem}-{(count := count + 1)}")
         with replacing(path) as draft:
-            with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                csv.writer(file).writerows([Row._fields, *cells])
+            write_csv(draft, Row._fields, cells)
             self.replaceable = file_digest(draft)
             with replacing(self.digests) as note:  # both, in case the new one never gets there
                 note.write_text(f"{self.replaceable} {old}", encoding="ascii")

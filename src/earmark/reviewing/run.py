@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from earmark.errors import InputError, UsageError
 from earmark.io import destination
 from earmark.io.answer_sheet import DOUBT_COLUMNS
-from earmark.io.events import has_header, write_csv
+from earmark.io.cells import has_header, write_csv
 from earmark.io.safe import check_writable, replacing
 from earmark.io.slp.doubts import add_suggestions, read_doubts
 from earmark.io.slp.read import read_slp
