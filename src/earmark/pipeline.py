@@ -146,8 +146,9 @@ def _flows(project: Project, config: TrackerConfig, files: PredictFiles) -> Iter
         return ()
     from earmark.flow import video_flows  # these import OpenCV and sleap-io
     from earmark.io.pictures import located_videos
+    from earmark.io.video import files_of
 
     videos = located_videos(project, files.video_path)
-    found = [Path(name) for video in videos for name in np.ravel(video.filename)]
+    found = [Path(name) for video in videos for name in files_of(video)]
     check_not_a_video(files.output, [path for path in found if path != project.path])
     return video_flows(project, videos, config)

@@ -114,10 +114,11 @@ def _videos_read(job: PredictJob) -> dict[str, str]:
         return {}
     from earmark.io.pictures import located_videos  # these import OpenCV and sleap-io
     from earmark.io.sources import is_video
+    from earmark.io.video import files_of
 
     paths = [files.video_path] if files.video_path else []
     if not is_video(files.data_path):
         project = read_slp(files.data_path, with_vectors=False, with_points=False)
-        names = [video.filename for video in located_videos(project, files.video_path)]
-        paths = [Path(n) for name in names for n in ([name] if isinstance(name, str) else name)]
+        videos = located_videos(project, files.video_path)
+        paths = [Path(name) for video in videos for name in files_of(video)]
     return {str(path.absolute()): stamp(path) for path in paths}

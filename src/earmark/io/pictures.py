@@ -14,16 +14,13 @@ from sleap_io.io.video_reading import MediaVideo
 from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
 from earmark.io.slp.opening import reporting_damage
-from earmark.io.video import silence_ffmpeg
+from earmark.io.video import UNREADABLE, files_of, silence_ffmpeg, stored_size
 from earmark.project import Project
 
 # Seeking decodes from the last key frame on, and x264 puts one at least this often.
 _KEY_FRAME_INTERVAL = 250
 
 _MOST_FOLDERS = 6  # of a stored path, that a moved video may still be in
-
-# What sleap-io and its decoders raise for a file that they cannot read.
-_UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, ValueError)
 
 
 def located_videos(project: Project, moved_to: Path | None) -> list[sleap_io.Video]:
@@ -57,9 +54,7 @@ def located_videos(project: Project, moved_to: Path | None) -> list[sleap_io.Vid
             raise UsageError(
                 f"The frames of {labels} are not a video file. Give a folder, or none."
             )
-        found = {
-            stored: located(stored) for stored in ([video.filename] if is_one else video.filename)
-        }
+        found = {stored: located(stored) for stored in files_of(video)}
         for stored, place in found.items():
             if origins.setdefault(place, stored) != stored:
                 raise InputError(
@@ -75,7 +70,7 @@ def checked_pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[P
     if not frames:
         return iter(())
     silence_ffmpeg()
-    files = [video.filename] if isinstance(video.filename, str) else video.filename
+    files = files_of(video)
     if missing := next((file for file in files if not os.path.exists(file)), None):  # noqa: PTH110
         raise InputError(
             f"--use_flow needs the video {missing}, which is not there. Give its new place with "
@@ -85,9 +80,9 @@ def checked_pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[P
         with _opened(video) as backend:
             size = tuple(backend.shape[1:3])
             lacks = next((frame for frame in frames if not backend.has_frame(frame)), None)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise InputError(f"{files[0]} cannot be read as a video. Check that it plays.") from error
-    if lacks is not None or tuple(video.backend_metadata.get("shape") or ())[1:3] not in ((), size):
+    if lacks is not None or stored_size(video) not in ((), size):
         fault = "has pictures of another size" if lacks is None else f"has no frame {lacks}"
         raise InputError(f"{files[0]} {fault}. Use the video that the poses came from.")
     return _pictures(video, frames)
@@ -103,7 +98,7 @@ def _pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[Pixels]:
                         backend[skipped]
             try:
                 picture, reached = backend[frame], frame + 1
-            except _UNREADABLE as error:
+            except UNREADABLE as error:
                 raise InputError(f"Its frame {frame} is damaged. Use another copy.") from error
             yield picture
 

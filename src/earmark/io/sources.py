@@ -18,14 +18,13 @@ from earmark.detections import Detections
 from earmark.errors import InputError, UsageError
 from earmark.io.pictures import located_videos
 from earmark.io.slp.opening import is_labels_file, reporting_damage
-from earmark.io.video import VideoFile, silence_ffmpeg
+from earmark.io.video import UNREADABLE, VideoFile, files_of, silence_ffmpeg, stored_size
 from earmark.project import Project
 from earmark.selection import FrameSelection
 
 log = logging.getLogger(__name__)
 
 HDF5_SUFFIXES = (".h5", ".hdf5")
-_UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass
@@ -46,8 +45,7 @@ class Source:
 
     @property
     def paths(self) -> list[Path]:
-        names = self.video.filename
-        return [Path(name) for name in ([names] if isinstance(names, str) else names)]
+        return list(map(Path, files_of(self.video)))
 
     def frames(self) -> Ints:
         """The wanted ones, or all that the video claims."""
@@ -72,7 +70,7 @@ class Source:
         for number in wanted.tolist():
             try:
                 yield number, self.video[number]
-            except _UNREADABLE:
+            except UNREADABLE:
                 continue  # `missing` lists it
 
     def numbered(self, keys: Ints) -> Ints:
@@ -91,7 +89,7 @@ class Source:
         silence_ffmpeg()
         if absent := next((path for path in self.paths if not os.path.exists(path)), None):  # noqa: PTH110
             raise InputError(f"The video {absent} is not there. Give its place with --video_path.")
-        size = tuple(self.video.backend_metadata.get("shape") or ())[1:3]
+        size = stored_size(self.video)
         try:
             self.video.open()
             backend, shape = self.video.backend, self.video.shape
@@ -99,7 +97,7 @@ class Source:
                 self.file = VideoFile(self.paths[0])
                 if shape:  # sleap-io cannot measure a video of one frame
                     self.file.is_grey = shape[-1] == 1  # as the labels file has it
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             raise InputError(f"{self.paths[0]} cannot be read as a video. Check it.") from error
         if self.file and self.labelled and size not in ((), self.file.size):
             raise InputError(f"{self.paths[0]} is not of the size that the labels were made on.")
@@ -136,7 +134,7 @@ def video_source(path: Path, selection: FrameSelection) -> Source:
         try:
             source = Source(sleap_io.Video.from_filename(str(path.absolute()), **layout))
             source.video[0]
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             raise InputError(f"{path} shows no frames. Name them with --video_dataset.") from error
     else:
         file = VideoFile(path)

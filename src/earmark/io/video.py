@@ -16,6 +16,8 @@ from earmark.errors import InputError
 
 log = logging.getLogger(__name__)
 
+# What sleap-io and its decoders raise for a file that they cannot read.
+UNREADABLE = (AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 _FFMPEG_QUIET = "-8"
 _LONGEST_DAMAGE = 100_000  # frames in a row
 _ON_TIME = 0.25  # of a frame's duration
@@ -28,6 +30,16 @@ _NEARLY_LOSSLESS = 18  # x264's constant rate factor
 def silence_ffmpeg() -> None:
     """Before OpenCV opens a video: damage is reported by earmark, and once."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _FFMPEG_QUIET)
+
+
+def files_of(video: sleap_io.Video) -> list[str]:
+    """Its one file, or its images."""
+    return [video.filename] if isinstance(video.filename, str) else video.filename
+
+
+def stored_size(video: sleap_io.Video) -> tuple[int, ...]:
+    """The height and width that a labels file gives for it. Empty if it gives none."""
+    return tuple(video.backend_metadata.get("shape") or ())[1:3]
 
 
 class VideoFile:

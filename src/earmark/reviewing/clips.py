@@ -19,7 +19,7 @@ from earmark.arrays import Floats, Pixels
 from earmark.errors import InputError
 from earmark.io.pictures import checked_pictures, located_videos
 from earmark.io.safe import replacing
-from earmark.io.video import VideoFile, silence_ffmpeg
+from earmark.io.video import VideoFile, files_of, silence_ffmpeg, stored_size
 from earmark.progress import Progress
 from earmark.reviewing.findings import Review
 from earmark.reviewing.sheets import Sheet, sheet_name
@@ -66,7 +66,7 @@ def _readable(
     video: sleap_io.Video, frames: list[int], faults: list[str]
 ) -> Iterator[tuple[int, Pixels]]:
     """As many of the pictures as can be had. What stops them is added to `faults`."""
-    files = [video.filename] if isinstance(video.filename, str) else video.filename
+    files = files_of(video)
     # Asked first, as sleap-io would download a video whose name is an address.
     if missing := next(filterfalse(os.path.exists, files), None):
         faults.append(f"The video {missing} is not there.")
@@ -79,12 +79,12 @@ def _readable(
 
 def _pictures(video: sleap_io.Video, frames: list[int]) -> Iterator[tuple[int, Pixels]]:
     silence_ffmpeg()
-    shape = video.backend_metadata.get("shape")
+    size = stored_size(video)
     video.open()
     with closing(video.backend) as backend:
         if isinstance(backend, MediaVideo):  # sleap-io's seeking can land on another frame
             file = VideoFile(Path(video.filename))
-            if shape and tuple(shape[1:3]) != file.size:
+            if size not in ((), file.size):
                 raise InputError("It has pictures of another size.")
             reached = -1
             for reached, picture in file.pictures(np.array(frames)):
