@@ -8,8 +8,8 @@ from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
 from earmark.evaluation.rule import BOX_IOU, DISTANCE, HALFWAY, MASK_IOU, MATCH_PIXELS, Rule
 from earmark.evaluation.sequence import Sequence, Side
-from earmark.geometry import boxes, masks, poses
-from earmark.geometry.neighbours import near_pairs
+from earmark.geometry import masks, poses
+from earmark.geometry.neighbours import near_pairs, overlaps
 from earmark.jit import kernel
 
 # OKS is relative to the true pose's area, so a pose with less than this is matched by distance.
@@ -61,11 +61,7 @@ def _by_nodes(truth: Detections, found: Detections, rule: Rule) -> tuple[Ints, I
 
 
 def _by_boxes(truth: Detections, found: Detections, _: Rule) -> tuple[Ints, Ints, Floats]:
-    reach = np.zeros(len(truth))
-    rows, columns = near_pairs(truth.offsets, truth.boxes, reach, found.offsets, found.boxes)
-    values = np.empty(len(rows))
-    _box_iou(truth.boxes, found.boxes, rows, columns, values)
-    return rows, columns, values
+    return overlaps(truth.offsets, truth.boxes, found.offsets, found.boxes)
 
 
 def _by_masks(truth: Detections, found: Detections, _: Rule) -> tuple[Ints, Ints, Floats]:
@@ -100,12 +96,6 @@ def _oks(
             values[pair] = poses.oks_sum(pose, other, 0.0, 0.0, scales[row])[0] / n_visible[row]
         else:
             values[pair] = 1 - poses.mean_distance(pose, other) / radius
-
-
-@kernel
-def _box_iou(a: Floats, b: Floats, rows: Ints, columns: Ints, values: Floats) -> None:
-    for pair in range(len(rows)):
-        values[pair] = boxes.iou(boxes.load(a[rows[pair]]), boxes.load(b[columns[pair]]))
 
 
 @kernel

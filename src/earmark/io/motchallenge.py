@@ -32,9 +32,8 @@ COLUMNS = [
     Column("top", (f"{BOX}top", f"{BOX}(y[01]|ymin|ytl)", f"{BOX}y")),
     Column("width", (f"{BOX}w(idth)?",)),
     Column("height", (f"{BOX}h(eight)?",)),
-    Column(
-        "score", ("conf.*|score|flag|mark|notignored",), required=False
-    ),  # in truth, 0 means not to score
+    # In truth, a score of 0 means not to score the box.
+    Column("score", ("conf.*|score|flag|mark|notignored",), required=False),
     Column("class", ("class(id)?",), required=False),
 ]
 _SCORE, _CLASS = 6, 7

@@ -19,7 +19,7 @@ def connected(detections: Detections, ids: Ints, count: int) -> Ints:
     calibration, steps = calibrate(detections), frame_steps(detections.frames)
     body = calibration.body_size
     speed = max(calibration.step_p95 or 0.0, LEAST_SPEED * body)
-    centres = ((detections.boxes[:, :2] + detections.boxes[:, 2:]) / 2).tolist()
+    centres = detections.centres.tolist()
     tracks, offsets = ids.tolist(), detections.offsets.tolist()
     expected: set[int] = set()
     continues: dict[int, int] = {}  # for a track, the earlier one that it was connected to

@@ -56,9 +56,8 @@ def _is_weak(d: Detections, c: FilterConfig, is_fresh: bool) -> Bools:
     with np.errstate(all="ignore"):
         is_weak |= d.n_visible / d.n_nodes < c.filter_min_visible_node_fraction
         means = d.mean_point_scores
-        if (
-            is_fresh
-        ):  # sleap-nn's inference counts a missing node's score of 0, and its retracking not
+        # sleap-nn's inference counts a missing node's score of 0, and its retracking does not.
+        if is_fresh:
             means = np.nansum(d.point_scores, axis=1) / (~np.isnan(d.point_scores)).sum(axis=1)
         for scores, least in (
             (d.scores, c.filter_min_instance_score),

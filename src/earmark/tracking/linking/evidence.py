@@ -54,7 +54,7 @@ def gather(
     """Also returns the (2, pairs) rows whose boxes overlap, if appearance can link."""
     c, gates, body = calibration, calibration.gates, max(calibration.body_size, 1.0)
     gaps, frames = np.diff(d.frames, prepend=d.frames[:1]), d.frame_positions
-    centres, scores = (d.boxes[:, :2] + d.boxes[:, 2:]) / 2, scores_for(d, params, c)
+    centres, scores = d.centres, scores_for(d, params, c)
     thresholds, margins = np.full((2, QUERY + 1), np.inf)
     vectors, is_clear = np.zeros((len(d), 0), np.float32), np.zeros(len(d), bool)
     pairs = np.zeros((2, 0), np.int64)
