@@ -1,14 +1,18 @@
-"""The `batch` command."""
+"""The `batch` command, and what it prints."""
 
 import signal
 import sys
-from typing import Any
+from collections import Counter
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from earmark.batching.job import BatchJob
 from earmark.cli.flags import TableCommand
-from earmark.cli.reports import batch_report
+from earmark.cli.terminal import counted
+
+if TYPE_CHECKING:
+    from earmark.batching.report import BatchSummary
 
 
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
@@ -26,6 +30,18 @@ def batch(options: dict[str, Any]) -> None:
         summary = run(job)
     finally:
         signal.signal(signal.SIGTERM, before)
-    click.echo(batch_report(summary))
+    click.echo(_batch_report(summary))
     if summary.failed:
         sys.exit(1)
+
+
+def _batch_report(summary: "BatchSummary") -> str:
+    counts = Counter(row.status for row in summary.rows)
+    skipped = counts["skipped"] + counts["edited"]
+    lines = [
+        f"{counted(len(summary.rows), 'file')}: {counts['done']:,} done, "
+        f"{skipped:,} skipped as finished, {counts['failed']:,} failed."
+    ]
+    lines += [f"Failed: {row.input}\n  {row.error}" for row in summary.failed]
+    text = "\n".join([*lines, f"Wrote {summary.table}"])
+    return text.encode(errors="replace").decode()  # a file's name may be in no encoding

@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from earmark.cli.flags import TableCommand
-from earmark.cli.reports import counted
-from earmark.cli.terminal import log_level, progress_bars
+from earmark.cli.terminal import counted, log_level, progress_bars
 from earmark.reviewing.job import FixOptions, ReviewOptions
 
 

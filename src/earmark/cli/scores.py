@@ -1,5 +1,6 @@
-"""What `eval-tracking` and `compare` print."""
+"""The `eval-tracking` and `compare` commands, and what they print."""
 
+import logging
 import re
 import shlex
 import textwrap
@@ -7,9 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from earmark.cli.reports import counted
+import click
+
+from earmark.cli.flags import TableCommand
+from earmark.cli.terminal import counted, log_level, progress_bars
 from earmark.evaluation.notes import WARNING
-from earmark.scoring.job import ReportFiles
+from earmark.scoring.job import CompareJob, ReportFiles, ScoringJob
 
 if TYPE_CHECKING:
     from earmark.compare import Ranking
@@ -31,13 +35,33 @@ _IDENTITY_COLUMNS = {
 }
 
 
-def score_report(reports: "Reports", files: ReportFiles) -> str:
+@click.command("eval-tracking", cls=TableCommand, tables=ScoringJob.tables)
+def eval_tracking(options: dict[str, Any]) -> None:
+    """Score tracked files against the true tracks."""
+    job = ScoringJob.from_options(options)
+    from earmark.scoring.files import score
+
+    click.echo(_score_report(score(job), job.files))
+
+
+@click.command("compare", cls=TableCommand, tables=CompareJob.tables)
+def compare(options: dict[str, Any]) -> None:
+    """Track detections with every tracker, and rank them against the true tracks."""
+    job = CompareJob.from_options(options)
+    from earmark.compare import rank
+
+    with progress_bars() as progress, log_level("earmark.tracking", logging.WARNING):
+        ranking = rank(job, progress)
+    click.echo(_ranking_report(ranking, job.files))
+
+
+def _score_report(reports: "Reports", files: ReportFiles) -> str:
     first = next(iter(reports.values()))
     body = _table(reports) if len(reports) > 1 else [*_mot(first["mot"]), "", *_identity(first)]
     return "\n".join([_heading(first), "", *body, *_remarks(_notes(reports), files)])
 
 
-def ranking_report(ranking: "Ranking", files: ReportFiles) -> str:
+def _ranking_report(ranking: "Ranking", files: ReportFiles) -> str:
     reports = ranking.reports
     best, first = next(iter(reports.items()))
     skipped = _skipped(ranking.skipped)

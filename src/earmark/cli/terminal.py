@@ -69,3 +69,7 @@ def progress_bars() -> Iterator[Progress]:
 
     with bars:
         yield update
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
