@@ -143,10 +143,10 @@ class PredictJob:
         given = gather(cls.tables, options)
         if retrack_by_default and not given.get("model_paths"):
             given.setdefault("tracking", True)
-        files = PredictFiles(**PredictFiles.pick(given))
+        files = PredictFiles.of(given)
         for_models, for_tracker = InferenceConfig.pick(given), TrackerConfig.pick(given)
         inference = InferenceConfig(**for_models)
-        selection = FrameSelection(**FrameSelection.pick(given))
+        selection = FrameSelection.of(given)
         if not files.tracking and not files.model_paths:
             raise UsageError("Nothing to do. Add -m MODEL to detect animals, or -t to track them.")
         if not files.tracking and for_tracker:
@@ -177,9 +177,9 @@ class PredictJob:
             selection=selection,
             filters=None if filters == FilterConfig() else filters,
             tracking=tracking,
-            output=OutputConfig(**OutputConfig.pick(given)),
-            imports=ImportOptions(**ImportOptions.pick(given)),
-            timeline=TimelineOptions(**TimelineOptions.pick(given)),
+            output=OutputConfig.of(given),
+            imports=ImportOptions.of(given),
+            timeline=TimelineOptions.of(given),
         )
 
 

@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from earmark.errors import UsageError
 
@@ -112,6 +112,11 @@ def option(kind: type, default: Any, help: str, **details: Any) -> Any:
     return field(default=default, metadata={"option": declared})
 
 
+def same_as(table: type["OptionTable"], name: str) -> Any:
+    """Declare a field that is the option `name` of another table."""
+    return option(**vars(table.options()[name]))
+
+
 def option_name(typed: str) -> str:
     """The field that someone means by `--Track-Buffer`."""
     return str(typed).strip().lstrip("-").replace("-", "_").lower()
@@ -152,6 +157,11 @@ class OptionTable:
     def pick(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the `given` options that are set and belong to this table."""
         return {name: given[name] for name in cls.options() if given.get(name) is not None}
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """The table, filled with its share of the `given` options."""
+        return cls(**cls.pick(given))
 
     def as_dict(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in fields(self)}

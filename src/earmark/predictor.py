@@ -28,7 +28,7 @@ class Predictor:
         self._options = gather(PredictJob.tables, options | {"model_paths": paths})
         if not self._options["model_paths"]:
             raise UsageError("A Predictor needs a model. To retrack, call Predictor.retrack.")
-        config = InferenceConfig(**InferenceConfig.pick(self._options))
+        config = InferenceConfig.of(self._options)
         self._models = Ensemble(self._options["model_paths"], config)
 
     @classmethod

@@ -35,8 +35,8 @@ class AuditJob:
     @classmethod
     def from_options(cls, tracked: StrPath, options: Mapping[str, Any]) -> Self:
         given = gather(cls.tables, options)
-        files = AuditFiles(**AuditFiles.pick(given))
-        timeline = TimelineOptions(**TimelineOptions.pick(given))
+        files = AuditFiles.of(given)
+        timeline = TimelineOptions.of(given)
         if not (files.review or files.new_review or timeline.event_log):
             raise UsageError("Nothing to do. Add --review FILE, or --new_review FILE to start one.")
         for name in ("run", "save_metrics", "mlflow_experiment", "fps"):

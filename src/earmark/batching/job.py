@@ -11,13 +11,9 @@ from earmark.batching.stamps import digest, file_digest, model_digest
 from earmark.errors import UsageError
 from earmark.inference.config import HARMLESS
 from earmark.job import CommandFiles, PredictFiles, PredictJob, StrPath, Tables, gather
-from earmark.options import OptionTable, option
+from earmark.options import OptionTable, option, same_as
 
 _NO_PART_IN_A_RESULT = (*HARMLESS, "data_path", "output_path")
-
-
-def _as_for_predict(name: str) -> Any:
-    return option(**vars(PredictFiles.options()[name]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +26,10 @@ class BatchFiles(CommandFiles):
         folder=True,
         required=True,
     )
-    model_paths: tuple[Path, ...] = _as_for_predict("model_paths")
-    output_format: tuple[str, ...] = _as_for_predict("output_format")
-    video_path: Path | None = _as_for_predict("video_path")  # noqa: RUF009 (it is a field)
-    tracking: bool = _as_for_predict("tracking")
+    model_paths: tuple[Path, ...] = same_as(PredictFiles, "model_paths")
+    output_format: tuple[str, ...] = same_as(PredictFiles, "output_format")
+    video_path: Path | None = same_as(PredictFiles, "video_path")
+    tracking: bool = same_as(PredictFiles, "tracking")
     overwrite: bool = option(
         bool, False, "Replace outputs that someone has edited, or that this batch did not write."
     )
@@ -64,7 +60,7 @@ class BatchJob:
         if not typed or not all(typed):
             raise UsageError("INPUT is empty. Name a folder, a pattern, files or a list of them.")
         given = gather(cls.tables, options)
-        files = BatchFiles(**BatchFiles.pick(given))
+        files = BatchFiles.of(given)
         if files.workers and files.scheduler is not None:
             raise UsageError("With --scheduler, the cluster sets the workers. Remove --workers.")
         if given.get("gui"):

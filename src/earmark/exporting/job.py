@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from earmark.errors import UsageError
+from earmark.io.table_options import TimelineOptions
 from earmark.job import CommandFiles, StrPath, Tables, gather
-from earmark.options import option
+from earmark.options import option, same_as
+from earmark.selection import FrameSelection
 
 # How each format's name ends, unless one is given.
 ENDINGS = {
@@ -42,7 +44,7 @@ class ExportOptions(CommandFiles):
         choices=tuple(ENDINGS),
         many=True,
     )
-    video_index: int | None = option(int, None, "Just this video of a .slp file, from 0.", low=0)
+    video_index: int | None = same_as(FrameSelection, "video_index")
     fill_gaps: int = option(
         int,
         0,
@@ -50,12 +52,7 @@ class ExportOptions(CommandFiles):
         low=0,
         high=10_000,
     )
-    fps: float | None = option(
-        float,
-        None,
-        "Frames a second. Unset, the video's own, if the .slp file holds it.",
-        positive=True,
-    )
+    fps: float | None = same_as(TimelineOptions, "fps")
     session_start: str | None = option(
         str,
         None,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from earmark.errors import UsageError
 from earmark.job import CommandFiles, StrPath, Tables, gather
-from earmark.options import option
+from earmark.options import option, same_as
 from earmark.selection import FrameSelection
 
 
@@ -25,7 +25,7 @@ class RenderOptions(CommandFiles):
         Path, None, "Where the input's video, or the folder of its videos, is now.", folder=True
     )
     video_index: int | None = option(int, None, "Which video of a .slp file, from 0.", low=0)
-    frames: str | None = option(str, None, "Frame numbers and ranges, from 0, as in 0-100,250.")
+    frames: str | None = same_as(FrameSelection, "frames")
     trail: int = option(int, 30, "How many frames a trail reaches back. 0 for none.", low=0)
     scale: float = option(float, 1.0, "The output's size, over the video's.", low=0.05, high=8)
     fps: float | None = option(

@@ -1,13 +1,13 @@
 """The options of `eval-tracking` and `compare`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from earmark.evaluation.config import EvaluationConfig
 from earmark.job import CommandFiles, Tables, gather
-from earmark.options import OptionTable, option
+from earmark.options import OptionTable, option, same_as
 from earmark.tracking.config import TrackerConfig
 
 
@@ -60,9 +60,7 @@ class CompareFiles(ReportFiles):
         flags=("--config",),
         many=True,
     )
-    max_tracks: int | None = field(
-        default=None, metadata={"option": TrackerConfig.options()["max_tracks"]}
-    )
+    max_tracks: int | None = same_as(TrackerConfig, "max_tracks")
 
 
 Files = TypeVar("Files", bound=ReportFiles)
@@ -78,7 +76,7 @@ class _Job(Generic[Files]):
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         given = gather(cls.tables, options)
-        filled: list[Any] = [table(**table.pick(given)) for table in cls.tables]
+        filled: list[Any] = [table.of(given) for table in cls.tables]
         return cls(*filled)
 
 
