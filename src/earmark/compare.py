@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from earmark.errors import EarmarkError, InputError, UsageError
 from earmark.evaluation.config import EvaluationConfig
 from earmark.evaluation.report import Scores, both_blocks, examine
+from earmark.gathering import StrPath
 from earmark.io.motchallenge import is_text_file
-from earmark.job import PredictJob, StrPath
+from earmark.job import PredictJob
 from earmark.pipeline import run
 from earmark.progress import Progress, silent
 from earmark.project import Project

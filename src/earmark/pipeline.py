@@ -14,6 +14,7 @@ from earmark.arrays import Ints
 from earmark.delivery import Delivery
 from earmark.errors import UsageError
 from earmark.exports import check_exports, write_exports
+from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.destination import check_not_a_video, video_paths
 from earmark.io.imports import read_imported
@@ -23,7 +24,7 @@ from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.read import read_slp
 from earmark.io.slp.retrack import store_provenance, store_tracks
 from earmark.io.yolo import is_yolo_folder
-from earmark.job import PredictFiles, PredictJob, StrPath
+from earmark.job import PredictFiles, PredictJob
 from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.subset import drop_other_frames, selected

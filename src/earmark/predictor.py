@@ -9,8 +9,9 @@ from typing import Any, Self
 import sleap_io
 
 from earmark.errors import UsageError
+from earmark.gathering import StrPath, gather
 from earmark.inference.config import InferenceConfig
-from earmark.job import PredictJob, StrPath, gather
+from earmark.job import PredictJob
 from earmark.memory import apply_tracking
 from earmark.pipeline import run
 from earmark.progress import Progress, silent

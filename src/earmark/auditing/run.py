@@ -10,6 +10,7 @@ from earmark.auditing.job import AuditJob
 from earmark.auditing.mlflow_log import log_report, require_mlflow
 from earmark.errors import InputError, UsageError
 from earmark.evaluation.audit import audit_events
+from earmark.gathering import StrPath
 from earmark.io.destination import check_events_destination, check_report_destination
 from earmark.io.events import write_event_log
 from earmark.io.imports import read_imported
@@ -18,7 +19,6 @@ from earmark.io.safe import check_writable, replacing
 from earmark.io.slp.read import read_slp
 from earmark.io.table_options import ImportOptions
 from earmark.io.timeline import Timeline, stored_timelines
-from earmark.job import StrPath
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, Self
 
 from earmark.batching.stamps import digest, file_digest, model_digest
 from earmark.errors import UsageError
+from earmark.gathering import CommandFiles, StrPath, Tables, gather
 from earmark.inference.config import HARMLESS
-from earmark.job import CommandFiles, PredictFiles, PredictJob, StrPath, Tables, gather
+from earmark.job import PredictFiles, PredictJob
 from earmark.options import OptionTable, option, same_as
 
 _NO_PART_IN_A_RESULT = (*HARMLESS, "data_path", "output_path")

@@ -18,7 +18,7 @@ from earmark.batching.outputs import Outputs, clear
 from earmark.batching.report import BatchSummary, Row, SummaryTable
 from earmark.batching.stamps import stamp
 from earmark.errors import EarmarkError, InputError
-from earmark.job import StrPath
+from earmark.gathering import StrPath
 from earmark.progress import Progress, silent
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from earmark.errors import UsageError
+from earmark.gathering import CommandFiles, StrPath, Tables, gather
 from earmark.io.table_options import TimelineOptions
-from earmark.job import CommandFiles, StrPath, Tables, gather
 from earmark.options import option, same_as
 from earmark.selection import FrameSelection
 

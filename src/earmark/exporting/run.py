@@ -19,6 +19,7 @@ from earmark.exporting.omissions import (
     unread_nodes,
 )
 from earmark.exports import write_table
+from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
 from earmark.io.destination import check_free, check_not_videos, video_paths
@@ -32,7 +33,6 @@ from earmark.io.recordings import (
 )
 from earmark.io.safe import is_same_file, replacing
 from earmark.io.slp.details import Details, count_vectors, other_annotations, read_details
-from earmark.job import StrPath
 from earmark.project import Project
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from earmark.errors import UsageError
-from earmark.job import CommandFiles, StrPath, Tables, gather
+from earmark.gathering import CommandFiles, StrPath, Tables, gather
 from earmark.options import option, same_as
 from earmark.selection import FrameSelection
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
+from earmark.gathering import StrPath
 from earmark.io.destination import check_free, check_not_a_video, video_paths
 from earmark.io.movie import write_movie
 from earmark.io.pictures import located_videos
@@ -18,7 +19,6 @@ from earmark.io.recordings import pose_recordings, read_tracked, stored_recordin
 from earmark.io.safe import replacing
 from earmark.io.slp.details import other_annotations, read_details
 from earmark.io.sources import Source
-from earmark.job import StrPath
 from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.rendering.job import RenderJob

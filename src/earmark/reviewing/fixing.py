@@ -11,12 +11,12 @@ from earmark import provenance
 from earmark.arrays import Ints, groups
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
+from earmark.gathering import StrPath, gather
 from earmark.io import destination
 from earmark.io.answer_sheet import KEEP, SWAP, UNSURE, Reply, read_answers
 from earmark.io.named_table import Table
 from earmark.io.safe import replacing
 from earmark.io.slp.retrack import store_provenance, store_tracks
-from earmark.job import StrPath, gather
 from earmark.project import MASK, POSE, Video
 from earmark.reviewing.doubts import fingerprint
 from earmark.reviewing.job import FixOptions

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from earmark.job import CommandFiles
+from earmark.gathering import CommandFiles
 from earmark.options import option
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.errors import InputError, UsageError
+from earmark.gathering import StrPath, gather
 from earmark.io import destination
 from earmark.io.answer_sheet import DOUBT_COLUMNS
 from earmark.io.cells import has_header, write_csv
@@ -12,7 +13,6 @@ from earmark.io.safe import check_writable, replacing
 from earmark.io.slp.doubts import add_suggestions, read_doubts
 from earmark.io.slp.read import read_slp
 from earmark.io.timeline import Timeline, stored_timelines
-from earmark.job import StrPath, gather
 from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.reviewing.doubts import find

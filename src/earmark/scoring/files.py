@@ -11,12 +11,12 @@ from typing import Any
 from earmark import limits
 from earmark.errors import UsageError
 from earmark.evaluation.report import Scores, both_blocks, examine
+from earmark.gathering import StrPath
 from earmark.io.destination import check_events_destination, check_report_destination
 from earmark.io.events import write_events
 from earmark.io.motchallenge import is_text_file, read_motchallenge
 from earmark.io.safe import check_readable, replacing
 from earmark.io.slp.read import read_slp
-from earmark.job import StrPath
 from earmark.project import Project
 from earmark.scoring.job import ReportFiles, ScoringJob
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from earmark.evaluation.config import EvaluationConfig
-from earmark.job import CommandFiles, Tables, gather
+from earmark.gathering import CommandFiles, Tables, gather
 from earmark.options import OptionTable, option, same_as
 from earmark.tracking.config import TrackerConfig
 
