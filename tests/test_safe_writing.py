@@ -87,7 +87,7 @@ def test_a_failed_save_leaves_the_old_file_whole(monkeypatch, step, failure):
     assert ("No space left" if isinstance(failure, OSError) else "Aborted") in message
 
 
-SAVING = ("pipeline", "delivery", "exports", "safe", "retrack", "delete", "amend", "tables")
+SAVING = ("pipeline", "delivery", "tidy_outputs", "safe", "retrack", "delete", "amend", "tables")
 
 
 def traced(at_line, **options):

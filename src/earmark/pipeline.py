@@ -13,7 +13,6 @@ from earmark import provenance
 from earmark.arrays import Ints
 from earmark.delivery import Delivery
 from earmark.errors import UsageError
-from earmark.exports import check_exports, write_exports
 from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.destination import check_not_a_video, video_paths
@@ -29,6 +28,7 @@ from earmark.progress import Progress, silent
 from earmark.project import Project
 from earmark.subset import drop_other_frames, selected
 from earmark.summary import Summary
+from earmark.tidy_outputs import check_tidy_outputs, write_tidy_outputs
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.filters.run import apply_filters
 from earmark.tracking.plan import Flow
@@ -52,7 +52,7 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
     job = model_run.job if model_run else job
     files, plan, tracked = job.files, job.tracking.plan() if job.tracking else None, None
     delivery = Delivery(job, model_run)
-    check_exports(job)
+    check_tidy_outputs(job)
 
     with delivery.draft() as draft:
         if model_run:
@@ -80,7 +80,7 @@ def run(job: PredictJob, progress: Progress = silent, models: "Ensemble | None" 
             if job.retracks_a_part:
                 drop_other_frames(draft, job.selection)
             delivery.finish(draft, project)
-    write_exports(job, kept, tracked)
+    write_tidy_outputs(job, kept, tracked)
     if model_run:
         model_run.journal.discard()
     return Summary.of(delivery.main_output, kept, tracked, len(filtered))

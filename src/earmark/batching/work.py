@@ -12,10 +12,10 @@ from earmark.batching.outputs import clear
 from earmark.batching.stamps import stamp
 from earmark.delivery import Delivery
 from earmark.errors import EarmarkError, InputError
-from earmark.exports import check_exports
 from earmark.io.analysis_link import link_to_labels
 from earmark.io.slp.read import read_slp
 from earmark.job import PredictJob
+from earmark.tidy_outputs import check_tidy_outputs
 
 if TYPE_CHECKING:
     from earmark.inference.models.ensemble import Ensemble
@@ -72,7 +72,7 @@ class Work(logging.Handler):
 
     def _check(self, job: PredictJob) -> None:
         """All that does not depend on the input."""
-        check_exports(job)
+        check_tidy_outputs(job)
         if job.tracking:
             job.tracking.plan()
         if not self._loaded(job):

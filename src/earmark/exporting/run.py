@@ -18,7 +18,6 @@ from earmark.exporting.omissions import (
     omissions,
     unread_nodes,
 )
-from earmark.exports import write_table
 from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
@@ -33,6 +32,7 @@ from earmark.io.recordings import (
 )
 from earmark.io.safe import is_same_file, replacing
 from earmark.io.slp.details import Details, count_vectors, other_annotations, read_details
+from earmark.io.tidy import write_tidy
 from earmark.project import Project
 
 log = logging.getLogger(__name__)
@@ -173,4 +173,4 @@ def _write(
     else:
         tracking = project.provenance.get("tracking_config")
         is_closed = isinstance(tracking, dict) and bool(tracking.get("max_tracks"))
-        write_table(draft, kind, project, recordings, is_closed)
+        write_tidy(draft, kind, project, recordings, is_closed)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,10 @@ from earmark.detections import NO_TRACK, Detections
 from earmark.evaluation.encounters import fish_ids
 from earmark.io.cells import inert
 from earmark.io.recordings import Recording, tracks_in_use
+from earmark.project import Project
 from earmark.tracking.calibration import usual_gap
+
+log = logging.getLogger(__name__)
 
 _LONGEST_GAP = 1000  # frames with nothing on them. After more, the recording is taken as paused.
 _BATCH_LINES = 2**15
@@ -24,10 +28,19 @@ _MOST_THREADS = 4
 _NO_VIDEO = Recording("", Detections([], []), None, [], np.zeros(0, bool))
 
 
-def write_tidy(path: Path, kind: str, videos: Sequence[Recording], is_closed: bool) -> None:
-    """If the population `is_closed`, an animal has rows from the first frame to the last."""
+def write_tidy(
+    path: Path, kind: str, project: Project, videos: Sequence[Recording], is_closed: bool
+) -> None:
+    """The table of some of a project's `videos`.
+
+    If the population `is_closed`, an animal has rows from the first frame to the last.
+    """
     import pyarrow.parquet  # it takes longer to load than most files take to track
 
+    if not all(video.fps for video in videos):
+        log.info("The frame rate is unknown, so timestamps are empty. --fps gives it.")
+    if project.is_text:  # another detector's points and boxes have no nodes to speak of
+        videos = [video._replace(nodes=[]) for video in videos]
     videos = videos or [_NO_VIDEO]
     nodes = list(dict.fromkeys(node for video in videos for node in video.nodes))
     batches = (

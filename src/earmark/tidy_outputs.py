@@ -1,13 +1,12 @@
 """A run's tidy tables and event log: checked before the work, and written after it."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.errors import UsageError
 from earmark.io.destination import check_events_destination, check_free
 from earmark.io.events import write_event_log
-from earmark.io.recordings import Recording, recordings
+from earmark.io.recordings import recordings
 from earmark.io.safe import replacing
 from earmark.io.tidy import write_tidy
 from earmark.io.timeline import stored_timelines, tracked_timelines
@@ -18,7 +17,7 @@ from earmark.tracking.project import TrackedProject
 log = logging.getLogger(__name__)
 
 
-def check_exports(job: PredictJob) -> None:
+def check_tidy_outputs(job: PredictJob) -> None:
     tables, options = job.files.tables, job.timeline
     if options.fps and not tables:
         raise UsageError("--fps is for a table's timestamps. Add --output_format parquet or csv.")
@@ -34,7 +33,7 @@ def check_exports(job: PredictJob) -> None:
         check_events_destination(options.event_log, "--event_log")
 
 
-def write_exports(job: PredictJob, project: Project, tracked: TrackedProject | None) -> None:
+def write_tidy_outputs(job: PredictJob, project: Project, tracked: TrackedProject | None) -> None:
     tables, options = job.files.tables, job.timeline
     if not (tables or options.event_log):
         return
@@ -43,7 +42,7 @@ def write_exports(job: PredictJob, project: Project, tracked: TrackedProject | N
     videos = recordings(project, timelines) if tables else []
     for kind, path in tables.items():
         with replacing(path) as draft:
-            write_table(draft, kind, project, videos, bool(tracked and tracked.plan.max_tracks))
+            write_tidy(draft, kind, project, videos, bool(tracked and tracked.plan.max_tracks))
         if path != job.files.main_output:
             log.info("Wrote %s", path)
     if options.event_log:
@@ -51,14 +50,3 @@ def write_exports(job: PredictJob, project: Project, tracked: TrackedProject | N
         with replacing(options.event_log) as draft:
             write_event_log(draft, events)
         log.info("Wrote %s", options.event_log)
-
-
-def write_table(
-    path: Path, kind: str, project: Project, videos: Sequence[Recording], is_closed: bool
-) -> None:
-    """The tidy table of some of a project's `videos`."""
-    if not all(video.fps for video in videos):
-        log.info("The frame rate is unknown, so timestamps are empty. --fps gives it.")
-    if project.is_text:  # another detector's points and boxes have no nodes to speak of
-        videos = [video._replace(nodes=[]) for video in videos]
-    write_tidy(path, kind, videos, is_closed)
