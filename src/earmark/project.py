@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from earmark.arrays import Floats, Ints
 from earmark.detections import Detections
+from earmark.errors import UsageError
 
 POSE, MASK = "pose", "mask"  # the carriers: the two kinds of detection that can hold a track
 
@@ -49,6 +50,17 @@ class Project:
         """What its latest tracking was of. Any tracks on the other carrier may be older."""
         record = self.provenance.get("tracking")
         return record.get("carrier") if isinstance(record, dict) else None
+
+    @property
+    def max_tracks(self) -> Any:
+        """The `--max_tracks` of its latest tracking, as the file has it, or None."""
+        config = self.provenance.get("tracking_config")
+        return config.get("max_tracks") if isinstance(config, dict) else None
+
+    def check_video_index(self, index: int | None) -> None:
+        count = len(self.videos)
+        if index is not None and index >= count:
+            raise UsageError(f"--video_index counts from 0, and {self.path} has {count}.")
 
 
 def aligned_nodes(skeletons: list[list[str]]) -> tuple[list[str], list[list[int]]]:

@@ -22,11 +22,11 @@ from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
 from earmark.io.destination import check_free, check_not_videos, video_paths
+from earmark.io.imports import read_tracked
 from earmark.io.recordings import (
     Recording,
     by_place,
     pose_recordings,
-    read_tracked,
     stored_recordings,
     tracks_in_use,
 )
@@ -171,6 +171,4 @@ def _write(
             log.info("The NWB session is dated 1970, for unknown. --session_start gives its time.")
         write_nwb(draft, videos, job.session_start, __version__)
     else:
-        tracking = project.provenance.get("tracking_config")
-        is_closed = isinstance(tracking, dict) and bool(tracking.get("max_tracks"))
-        write_tidy(draft, kind, project, recordings, is_closed)
+        write_tidy(draft, kind, project, recordings, is_closed=bool(project.max_tracks))

@@ -3,19 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.arrays import Bools
 from earmark.detections import NO_TRACK, Detections
-from earmark.errors import InputError, UsageError
-from earmark.io.imports import read_imported
-from earmark.io.slp.read import read_slp
-from earmark.io.table_options import ImportOptions
 from earmark.io.timeline import Timeline, stored_timelines
-from earmark.io.yolo import is_yolo_folder
 from earmark.project import Project
 from earmark.tracking.corrections import replaced_predictions
 
@@ -33,16 +27,6 @@ class Recording(NamedTuple):
     @property
     def is_tracked(self) -> Bools:
         return self.detections.tracks != NO_TRACK
-
-
-def read_tracked(path: Path, video_index: int | None) -> Project:
-    """A labels file, a table or MOTChallenge text, which must have that video."""
-    if is_yolo_folder(path):
-        raise InputError(f"{path} holds YOLO labels. Track them first, with earmark track.")
-    project = read_imported(path, ImportOptions()) or read_slp(path, with_vectors=False)
-    if video_index is not None and video_index >= len(project.videos):
-        raise UsageError(f"--video_index counts from 0, and {path} has {len(project.videos)}.")
-    return project
 
 
 def recordings(project: Project, timelines: Sequence[Timeline]) -> list[Recording]:

@@ -151,8 +151,7 @@ def labels_sources(
 ) -> list[Source]:
     """One for each video, or just the chosen one. `labelled` limits each to the frames it fills."""
     videos, index = located_videos(project, moved_to), selection.video_index
-    if index is not None and index >= len(videos):
-        raise UsageError(f"--video_index counts from 0, and {project.path} has {len(videos)}.")
+    project.check_video_index(index)
     with reporting_damage(project.path):
         suggestions = read_suggestions(str(project.path), videos)
 

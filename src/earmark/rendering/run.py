@@ -13,9 +13,10 @@ from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
 from earmark.gathering import StrPath
 from earmark.io.destination import check_free, check_not_a_video, video_paths
+from earmark.io.imports import read_tracked
 from earmark.io.movie import write_movie
 from earmark.io.pictures import located_videos
-from earmark.io.recordings import pose_recordings, read_tracked, stored_recordings
+from earmark.io.recordings import pose_recordings, stored_recordings
 from earmark.io.safe import replacing
 from earmark.io.slp.details import other_annotations, read_details
 from earmark.io.sources import Source

@@ -68,10 +68,8 @@ def fingerprint(timelines: list[Timeline]) -> str:
 
 def _count(project: Project, d: Detections) -> int | None:
     """The number of animals, if the file was tracked with one or plainly has one."""
-    config = project.provenance.get("tracking_config")
-    cap = config.get("max_tracks") if isinstance(config, dict) else None
-    if cap == len(np.unique(d.tracks[d.tracks != NO_TRACK])):
-        return int(cap)
+    if project.max_tracks == len(np.unique(d.tracks[d.tracks != NO_TRACK])):
+        return int(project.max_tracks)
     return plain_count(d.frame_positions[d.tracks != NO_TRACK])
 
 

@@ -21,7 +21,7 @@ from earmark.project import MASK, POSE, Video
 from earmark.reviewing.doubts import fingerprint
 from earmark.reviewing.job import FixOptions
 from earmark.reviewing.mending import inherited_names, lasting_answers, revised, swap_links
-from earmark.reviewing.run import read_tracked
+from earmark.reviewing.run import read_for_review
 from earmark.tracking.answers import Answered, Marks, answers_by_video, answers_record
 from earmark.tracking.names import Assigned, chosen_names, given_names
 from earmark.tracking.project import NewTracks, assigned_tracks
@@ -40,7 +40,7 @@ class Fixed(NamedTuple):
 def fix(tracked: StrPath, answers: StrPath, **options: Any) -> Fixed:
     """Do what `earmark fix` does."""
     path, o = Path(tracked), FixOptions(**gather((FixOptions,), options))
-    project, timelines = read_tracked(path, with_vectors=False)
+    project, timelines = read_for_review(path, with_vectors=False)
     output = o.output_path or path.with_suffix(".fixed.slp")
     destination.check_not_a_video(output, destination.video_paths(project))
     destination.check_labels_destination(output, path, o.overwrite)

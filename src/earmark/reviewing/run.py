@@ -35,7 +35,7 @@ def review(tracked: StrPath, *, progress: Progress = silent, **options: Any) -> 
     if o.video_path and not o.clips:
         raise UsageError("--video_path has no effect with --clips 0. Remove one.")
     stored = None if o.max_tracks else read_doubts(path)
-    project, timelines = read_tracked(path, with_vectors=stored is None)
+    project, timelines = read_for_review(path, with_vectors=stored is None)
     folder = o.output_dir or path.with_suffix(".review")
     page, table = folder / PAGE, folder / "doubts.csv"
     _check_outputs(project, page, table, o)
@@ -51,7 +51,7 @@ def review(tracked: StrPath, *, progress: Progress = silent, **options: Any) -> 
     return Reviewed(page, table, found.doubts, found.expected_swaps, clips)
 
 
-def read_tracked(path: Path, with_vectors: bool) -> tuple[Project, list[Timeline]]:
+def read_for_review(path: Path, with_vectors: bool) -> tuple[Project, list[Timeline]]:
     project = read_slp(path, with_vectors)
     timelines = stored_timelines(project, None)
     tables = [timeline.detections for timeline in timelines]
