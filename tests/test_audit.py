@@ -152,3 +152,9 @@ def test_a_column_of_row_numbers_is_not_taken_for_the_animals(tracked):
         earmark.audit("tracked.slp", review=name)["by_type"] for name in ("sheet.csv", "plain.csv")
     )
     assert a == b
+
+
+def test_yolo_labels_are_to_be_tracked_first(here):
+    (here / "labels").mkdir()
+    (here / "labels/tank_1.txt").write_text("0 .5 .5 .1 .1\n")
+    assert "Track them first" in cli("audit", "labels", "--new_review", "sheet.csv", expect=1)

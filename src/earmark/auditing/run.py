@@ -13,11 +13,9 @@ from earmark.evaluation.audit import audit_events
 from earmark.gathering import StrPath
 from earmark.io.destination import check_events_destination, check_report_destination
 from earmark.io.events import write_event_log
-from earmark.io.imports import read_imported
+from earmark.io.imports import read_tracked
 from earmark.io.review_sheet import read_review, write_empty_sheet
 from earmark.io.safe import check_writable, replacing
-from earmark.io.slp.read import read_slp
-from earmark.io.table_options import ImportOptions
 from earmark.io.timeline import Timeline, stored_timelines
 
 log = logging.getLogger(__name__)
@@ -31,7 +29,7 @@ def audit(tracked: StrPath, **options: Any) -> dict[str, Any] | None:
 def run(job: AuditJob) -> dict[str, Any] | None:
     files, options = job.files, job.timeline
     _check_outputs(job)
-    project = read_imported(job.tracked, ImportOptions()) or read_slp(job.tracked, False)
+    project = read_tracked(job.tracked)
     timelines = stored_timelines(project, options.fps)
     if not any((timeline.detections.tracks >= 0).any() for timeline in timelines):
         raise InputError(f"{job.tracked} has no tracks. Track it first, with earmark track.")
