@@ -59,7 +59,8 @@ class Delivery:
 
     def _plan_conversions(self) -> None:
         """Settle and check what depends on the input's videos."""
-        from earmark.io import analysis, conversions  # they import sleap-io
+        from earmark.io import analysis, conversions  # these import sleap-io
+        from earmark.io.slp import details
 
         files, run = self.files, self.model_run
         if run:
@@ -67,7 +68,7 @@ class Delivery:
             protected, shown = run.video_paths, run.paths_read
         elif files.data_path.is_file() and is_labels_file(files.data_path):
             source = read_slp(files.data_path, with_vectors=False, with_points=False)
-            videos = conversions.listed_videos(source.path)
+            videos = details.listed_videos(source.path)
             protected = shown = destination.video_paths(source)
         else:
             source, videos, protected, shown = None, [], [], []
@@ -79,7 +80,8 @@ class Delivery:
         if self.embeds:
             conversions.check_embeddable(shown)
         if "analysis_h5" in files.formats:
-            self.analysis_paths = conversions.analysis_paths(videos, files.output)
+            names = [str((video.source_video or video).filename) for video in videos]
+            self.analysis_paths = destination.analysis_paths(files.output, names)
             destination.check_not_videos(self.analysis_paths, protected)
             for path in self.analysis_paths:
                 analysis.check_analysis_destination(path, files.overwrite)

@@ -16,8 +16,7 @@ from earmark.inference.journal import Journal
 from earmark.inference.models.ensemble import Ensemble
 from earmark.inference.storing import with_vectors, write_found
 from earmark.inference.videos import run_videos
-from earmark.io.conversions import distinct_stems
-from earmark.io.destination import check_not_a_video, video_paths
+from earmark.io.destination import check_not_a_video, distinct_stems, video_paths
 from earmark.io.slp.amend import store_vectors
 from earmark.io.slp.read import read_slp
 from earmark.io.sources import HDF5_SUFFIXES, is_video, labels_sources, video_source

@@ -17,6 +17,7 @@ from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.destination import check_not_a_video, video_paths
 from earmark.io.imports import read_imported
+from earmark.io.plain import write_as_labels
 from earmark.io.safe import check_readable
 from earmark.io.slp.delete import delete_poses
 from earmark.io.slp.opening import is_labels_file
@@ -118,7 +119,7 @@ def _store(
 ) -> None:
     """Make `draft` the project as a labels file, with its new tracks and less what was deleted."""
     if project.is_text:
-        motchallenge.write_as_labels(draft, project)
+        write_as_labels(draft, project)
     elif project.path != draft:
         shutil.copyfile(project.path, draft)
     if tracked:

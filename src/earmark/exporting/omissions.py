@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from earmark.arrays import Bools
-from earmark.io.motchallenge import CORNERS
 from earmark.io.named_table import is_parquet, text_header
 from earmark.io.number_table import Column
+from earmark.io.plain import CORNERS
 from earmark.io.recordings import Recording, tracks_in_use
 from earmark.project import MASK, POSE, Project
 

@@ -21,7 +21,7 @@ from earmark.exporting.omissions import (
 from earmark.gathering import StrPath
 from earmark.io import motchallenge
 from earmark.io.analysis import write_analysis
-from earmark.io.destination import check_free, check_not_videos, video_paths
+from earmark.io.destination import check_free, check_not_videos, distinct_stems, video_paths
 from earmark.io.imports import read_tracked
 from earmark.io.recordings import (
     Recording,
@@ -128,8 +128,6 @@ def _planned(job: ExportJob, kind: str, videos: dict[int, Recording]) -> Iterato
     if kind not in ("analysis_h5", "mot") or len(videos) == 1:
         yield _Output(kind, path, videos)
         return
-    from earmark.io.conversions import distinct_stems  # it imports OpenCV
-
     stem, ending = split_ending(path)
     names = distinct_stems([one.name for one in videos.values()])
     for name, (place, one) in zip(names, videos.items(), strict=True):

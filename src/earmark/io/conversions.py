@@ -3,26 +3,18 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import shapely
 import sleap_io
-from sleap_io.io.slp import read_videos
 from sleap_io.io.video_reading import MediaVideo
 
 from earmark.errors import InputError
-from earmark.io.destination import analysis_path
 from earmark.io.safe import replacing
-from earmark.io.slp.opening import reporting_damage
+from earmark.io.slp.details import listed_videos
 from earmark.io.video import VideoFile
 
 _SLEAP_IO_FAULTS = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-
-
-def listed_videos(path: Path) -> list[sleap_io.Video]:
-    """A labels file's videos, unopened."""
-    with reporting_damage(path):
-        return list(read_videos(str(path), open_backend=False))
 
 
 @contextmanager
@@ -105,20 +97,6 @@ def add_identities(labels: sleap_io.Labels, names: Sequence[str]) -> None:
     for pose in (pose for frame in labels for pose in frame.instances):
         if pose.track is not None and pose.track.name in identities:
             pose.identity, pose.identity_score = identities[pose.track.name], pose.tracking_score
-
-
-def distinct_stems(videos: Sequence[str]) -> list[str]:
-    """For each video's path, a part of a file name that no other video has."""
-    stems = [PureWindowsPath(video).stem for video in videos]  # it knows both kinds of slash
-    if len({stem.casefold() for stem in stems}) == len(stems):
-        return stems
-    return [f"{index:03}_{stem}" for index, stem in enumerate(stems)]
-
-
-def analysis_paths(videos: Sequence[sleap_io.Video], output: Path) -> list[Path]:
-    """One for each video. With none given, the input is text or a table, which has one."""
-    stems = distinct_stems([str((v.source_video or v).filename) for v in videos])
-    return [analysis_path(output, stem) for stem in (stems if len(stems) > 1 else [""])]
 
 
 def _shared(detection: sleap_io.PredictedInstance) -> dict[str, object]:

@@ -1,7 +1,7 @@
-"""What an output may replace. These checks run before any work."""
+"""What an output is called, and what it may replace. These checks run before any work."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 
 from earmark.errors import InputError, UsageError
@@ -71,10 +71,11 @@ def video_paths(project: Project) -> list[Path]:
     return [*map(Path, stored), *(project.path.parent / path for path in stored + names)]
 
 
-def analysis_path(output: Path, video: str = "") -> Path:
-    """The analysis file that goes with a labels file. `video` tells several apart."""
+def analysis_paths(output: Path, videos: Sequence[str]) -> list[Path]:
+    """The analysis file of each video. With none given, the input is text, which has one."""
     stem = re.sub(r"(\.predictions)?\.slp$|(\.analysis)?\.h5$", "", output.name)
-    return output.with_name(".".join(filter(None, (stem, video, "analysis.h5"))))
+    parts = distinct_stems(videos) if len(videos) > 1 else [""]
+    return [output.with_name(".".join(filter(None, (stem, p, "analysis.h5")))) for p in parts]
 
 
 def check_report_destination(output: Path, sources: Iterable[Path]) -> None:
@@ -96,3 +97,11 @@ def check_events_destination(output: Path, flag: str = "--events") -> None:
 
 def _holds_something(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
+
+
+def distinct_stems(videos: Sequence[str]) -> list[str]:
+    """For each video's path, a part of a file name that no other video has."""
+    stems = [PureWindowsPath(video).stem for video in videos]  # it knows both kinds of slash
+    if len({stem.casefold() for stem in stems}) == len(stems):
+        return stems
+    return [f"{index:03}_{stem}" for index, stem in enumerate(stems)]

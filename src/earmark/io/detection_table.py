@@ -10,9 +10,10 @@ from earmark.arrays import Bools, Floats, Ints, groups
 from earmark.detections import NO_TRACK
 from earmark.errors import InputError, UsageError
 from earmark.io import motchallenge
-from earmark.io.motchallenge import BOX, plain_video
+from earmark.io.motchallenge import BOX
 from earmark.io.named_table import Table, is_parquet, read_table, text_header
 from earmark.io.number_table import Column
+from earmark.io.plain import plain_video
 from earmark.project import Project
 
 log = logging.getLogger(__name__)

@@ -12,17 +12,16 @@ from earmark.arrays import Bools, Floats, Ints
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.evaluation.encounters import fish_ids
-from earmark.geometry.masks import no_masks
 from earmark.io.number_table import Column, read_numbers
+from earmark.io.plain import plain_video
 from earmark.io.safe import replacing
 from earmark.io.slp.opening import is_labels_file
 from earmark.io.slp.tables import MAX_INDEX
-from earmark.project import UNSCORED, Project, Video
+from earmark.project import UNSCORED, Project
 from earmark.tracking.project import TrackedProject
 
 log = logging.getLogger(__name__)
 
-CORNERS = ["top_left", "bottom_right"]
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 BOX = "(b?box|bb)?"
 COLUMNS = [
@@ -66,24 +65,6 @@ def read_motchallenge(path: Path, is_truth: bool = False) -> Project:
     return Project(path, [video], names, {}, is_text=True)
 
 
-def plain_video(
-    name: str, frames: Floats | Ints, points: Floats, scores: Floats, tracks: Ints, names: list[str]
-) -> Video:
-    """Points, or boxes as two corners, in any order. It has only the frames that hold some."""
-    order, n_nodes = np.argsort(frames, kind="stable"), points.shape[1]
-    top = np.nanmax(scores, initial=1.0)  # trackers go by the nodes' scores, and take them up to 1
-    d = Detections(
-        frames[order],
-        points[order],
-        scores=scores[order],
-        point_scores=np.column_stack([scores[order] / top] * n_nodes) if top > 1 else np.nan,
-        tracks=tracks[order],
-        track_names=names,
-    )
-    masks = Detections.from_masks([], no_masks(), frames=d.frames)
-    return Video(name, "", name, CORNERS if n_nodes == 2 else ["centre"], d, masks, masks.ids)
-
-
 def _check(path: Path, column: str, values: Floats, low: int) -> None:
     wrong = values[(values != np.floor(values)) | (values < low) | (values >= MAX_INDEX)]
     if len(wrong):
@@ -101,22 +82,6 @@ def _by_mot17_rules(tracks: Ints, table: Floats) -> Ints:
         return np.where(is_scored, tracks, UNSCORED)
     tracks = np.where(is_scored & (classes == _TARGET), tracks, UNSCORED)
     return np.where(np.isin(classes, _DISTRACTORS), NO_TRACK, tracks)
-
-
-def write_as_labels(path: Path, project: Project) -> None:
-    """A table's boxes or points as a labels file. Text names no video, so that name is made up."""
-    # Neither is needed from text to text, and they take a while to load.
-    import sleap_io
-
-    from earmark.io.slp.create import create_slp
-
-    if len(project.videos) > 1:
-        raise InputError(f"{project.path} has several videos. Use --output_format parquet or csv.")
-    video = sleap_io.Video(project.path.with_suffix(".mp4").as_posix(), open_backend=False)
-    nodes = project.videos[0].node_names
-    edges, name = ([tuple(nodes)], "box") if nodes == CORNERS else ([], "point")
-    skeleton = sleap_io.Skeleton(list(nodes), edges=edges, name=name)  # it alters the list
-    create_slp(path, project.videos[0].detections, skeleton, video)
 
 
 def untracked_path(output: Path) -> Path:

@@ -8,12 +8,11 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import sleap_io
-from sleap_io.io.slp import read_videos
 from sleap_io.io.video_reading import MediaVideo
 
 from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
-from earmark.io.slp.opening import reporting_damage
+from earmark.io.slp.details import listed_videos
 from earmark.io.video import UNREADABLE, files_of, silence_ffmpeg, stored_size
 from earmark.project import Project
 
@@ -33,8 +32,7 @@ def located_videos(project: Project, moved_to: Path | None) -> list[sleap_io.Vid
         if not is_file:
             raise UsageError(f"{labels} names no video for --use_flow. Give it with --video_path.")
         return [sleap_io.Video(str(moved_to), open_backend=False)]
-    with reporting_damage(labels):
-        videos = read_videos(str(labels), open_backend=False)
+    videos = listed_videos(labels)
     if is_file and len(videos) > 1:
         raise UsageError(f"{labels} has {len(videos)} videos, so give --video_path their folder.")
 

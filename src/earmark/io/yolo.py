@@ -9,8 +9,8 @@ import numpy as np
 from earmark.detections import NO_TRACK
 from earmark.errors import InputError, UsageError
 from earmark.io.detection_table import chosen_classes
-from earmark.io.motchallenge import plain_video
 from earmark.io.number_table import Lines, open_text
+from earmark.io.plain import plain_video
 from earmark.io.slp.tables import MAX_INDEX
 from earmark.project import Project
 

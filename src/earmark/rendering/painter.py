@@ -9,7 +9,7 @@ from earmark.arrays import Floats, Ints, Pixels, spans
 from earmark.detections import Detections
 from earmark.evaluation.encounters import fish_ids
 from earmark.geometry.masks import on_image
-from earmark.io.motchallenge import CORNERS
+from earmark.io.plain import CORNERS
 from earmark.io.recordings import Recording
 from earmark.rendering import lettering
 from earmark.rendering.canvas import Canvas, as_rgb, track_colour

@@ -1,6 +1,5 @@
 """New labels files. sleap-io writes the skeleton and the video; the rows go in as columns."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -89,7 +88,8 @@ def _write_poses(
 ) -> None:
     frames = np.zeros(len(d.frames), tables.FRAME)
     frames["frame_id"], frames["frame_idx"] = np.arange(len(frames)), places.numbers
-    frames["video"] = _video_ids(file)[places.videos]
+    backends = [tables.read_json(row)["backend"] for row in file["videos_json"][()]]
+    frames["video"] = tables.video_ids(one.get("dataset") or "" for one in backends)[places.videos]
     frames["instance_id_start"], frames["instance_id_end"] = d.offsets[:-1], d.offsets[1:]
     tables.write_table(file, "frames", frames)
 
@@ -109,13 +109,6 @@ def _write_poses(
         rows["point_id_start"][chosen] = np.arange(len(chosen)) * d.n_nodes
     rows["point_id_end"] = rows["point_id_start"] + d.n_nodes
     tables.write_table(file, "instances", rows)
-
-
-def _video_ids(file: h5py.File) -> Ints:
-    """Frames name their video by its place in the list or, if embedded, as in "video7/video"."""
-    backends = [tables.read_json(row)["backend"] for row in file["videos_json"][()]]
-    numbers = [re.match(r"video(\d+)/", backend.get("dataset") or "") for backend in backends]
-    return np.array([int(n[1]) if n else place for place, n in enumerate(numbers)], np.int64)
 
 
 def _write_masks(

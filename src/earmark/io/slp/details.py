@@ -1,8 +1,10 @@
 """What a labels file holds beside its detections: edges, the lengths of its videos and the rest."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import sleap_io
 from sleap_io.io.slp import read_skeletons, read_videos
 
 from earmark.io.slp import tables
@@ -33,7 +35,7 @@ def read_details(project: Project) -> list[Details]:
     if not project.is_text:
         with reporting_damage(project.path):
             skeletons = read_skeletons(str(project.path))
-            videos = read_videos(str(project.path), open_backend=False)
+            videos = listed_videos(project.path)
             backends = [dict((v.source_video or v).backend_metadata) for v in videos]
     found = []
     for place, (video, backend) in enumerate(zip(project.videos, backends, strict=True)):
@@ -77,3 +79,9 @@ def count_vectors(project: Project) -> int:
         return 0
     with opened(project.path) as file:
         return len(file.get("embeddings/vectors", ()))
+
+
+def listed_videos(path: Path) -> list[sleap_io.Video]:
+    """A labels file's videos, unopened."""
+    with reporting_damage(path):
+        return list(read_videos(str(path), open_backend=False))

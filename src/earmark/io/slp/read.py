@@ -1,7 +1,6 @@
 """Reading a labels file into `Detections`. Every index in the file is checked before it is used."""
 
 import functools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -139,12 +138,10 @@ def _source(file: h5py.File, video: dict[str, Any]) -> _Source:
 
 
 def _video_indices(ids: Ints, datasets: list[str]) -> Ints:
-    """Frames name their video by its place in the list or, if embedded, as in "video7/video"."""
+    """For each frame, its video's place in the list."""
     listed = np.arange(len(datasets))
     if not np.array_equal(np.unique(ids), listed):
-        numbers = [re.match(r"video(\d+)/", dataset) for dataset in datasets]
-        known = np.array([int(n[1]) if n else i for i, n in enumerate(numbers)], np.int64)
-        ids = np.where((found := positions(ids, known)) >= 0, found, ids)
+        ids = np.where((found := positions(ids, tables.video_ids(datasets))) >= 0, found, ids)
     if (ids >= len(datasets)).any():
         raise ValueError("a frame belongs to a video that it does not list")
     return ids

@@ -5,6 +5,7 @@ SLEAP and sleap-io store compound rows. sleap-io.js stores a matrix, and names i
 """
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -156,6 +157,12 @@ def write_column(file: h5py.File, name: str, column: str, values: np.ndarray) ->
         rows = read_table(file, name)
         rows[column] = values
         write_table(file, name, rows)
+
+
+def video_ids(datasets: Iterable[str]) -> Ints:
+    """Frames name their video by its place in the list or, if embedded, as in "video7/video"."""
+    numbers = [re.match(r"video(\d+)/", dataset) for dataset in datasets]
+    return np.array([int(n[1]) if n else place for place, n in enumerate(numbers)], np.int64)
 
 
 def read_json(stored: Any) -> Any:
