@@ -14,7 +14,7 @@ import sys
 import threading
 from collections import defaultdict
 
-from earmark.batching.messages import Reply, Task
+from earmark.batching.messages import Reply, Request
 from earmark.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -41,12 +41,12 @@ class _Process:
             start_new_session=True,  # out of Ctrl-C's reach
         )
 
-    def ask(self, task: Task) -> Reply:
+    def ask(self, request: Request) -> Reply:
         requests, replies = self.process.stdin, self.process.stdout
         assert requests
         assert replies
         try:
-            pickle.dump(pickle.dumps(task), requests)  # so that its listener imports nothing
+            pickle.dump(pickle.dumps(request), requests)  # so its listener imports nothing
             requests.flush()
             while isinstance(reply := pickle.load(replies), str):
                 log.info("%s", reply)
@@ -79,7 +79,7 @@ _lock = threading.Lock()
 
 
 def hire(batch: str, count: int, threads: int | None) -> None:
-    """Start processes before their first tasks. `threads` limits each one's libraries."""
+    """Start processes before their first requests. `threads` limits each one's libraries."""
     with _lock:
         _grow(_crews[batch], count, threads)
 
@@ -90,8 +90,8 @@ def _grow(crew: _Crew, count: int, threads: int | None) -> None:
         crew.idle.append(crew.everyone[-1])
 
 
-def perform(batch: str, task: Task, threads: int | None = None) -> Reply:
-    """Have a free process do a task. An executor's threads call this, here or on a cluster."""
+def perform(batch: str, request: Request, threads: int | None = None) -> Reply:
+    """Have a free process serve a request. An executor's threads call it, here or on a cluster."""
     with _lock:
         if (crew := _crews[batch]).is_dismissed:
             return Reply(error=InputError("The batch was stopped."))
@@ -101,7 +101,7 @@ def perform(batch: str, task: Task, threads: int | None = None) -> Reply:
             worker = _Process(worker.slot, threads)
             crew.everyone[worker.slot] = worker
     try:
-        return worker.ask(task)
+        return worker.ask(request)
     finally:
         with _lock:
             crew.idle.append(worker)

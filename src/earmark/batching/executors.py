@@ -1,4 +1,4 @@
-"""Where tasks run: on this computer or on a Dask cluster, behind one way to submit them."""
+"""Where requests run: on this computer or on a Dask cluster, behind one way to submit them."""
 
 import contextlib
 import logging
@@ -11,12 +11,12 @@ from importlib.util import find_spec
 from typing import TypeAlias
 
 from earmark.batching import crew
-from earmark.batching.messages import Reply, Task
+from earmark.batching.messages import Reply, Request
 from earmark.errors import InputError, UsageError
 
 log = logging.getLogger(__name__)
 
-Submit: TypeAlias = Callable[[Task], Future[Reply]]
+Submit: TypeAlias = Callable[[Request], Future[Reply]]
 
 
 def cores() -> int:

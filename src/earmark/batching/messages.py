@@ -6,7 +6,7 @@ from typing import NamedTuple
 from earmark.job import PredictJob
 
 
-class Task(NamedTuple):
+class Request(NamedTuple):
     job: PredictJob  # it writes to a folder of its own
     destination: Path | None  # the folder that its outputs will move to. None only checks the job.
 

@@ -12,7 +12,7 @@ from earmark.batching.executors import Submit
 from earmark.batching.inputs import Input, find_inputs
 from earmark.batching.job import BatchJob
 from earmark.batching.ledger import Ledger, Record
-from earmark.batching.messages import Reply, Task
+from earmark.batching.messages import Reply, Request
 from earmark.batching.names import give_names
 from earmark.batching.outputs import Outputs, clear
 from earmark.batching.report import BatchSummary, Row, SummaryTable
@@ -51,7 +51,7 @@ def run(job: BatchJob, progress: Progress = silent) -> BatchSummary:
         items = [item for one in inputs if (item := state.admit(one))]
         with ExitStack() as leftovers, ExitStack() as workers:
             for item in items:
-                leftovers.callback(clear, item.task.job.files.output.parent)
+                leftovers.callback(clear, item.request.job.files.output.parent)
             submit = _checked_workers(job, ledger, len(items), workers) if items else None
             ledger.compact()
             try:
@@ -77,7 +77,7 @@ def _checked_workers(job: BatchJob, ledger: Ledger, n_files: int, stack: ExitSta
         submit = stack.enter_context(executors.on_this_computer(workers))
     trial = ledger.hidden / "trial"
     try:
-        reply = _reply(submit(Task(job.for_input(trial / "input", trial / "NAME"), None)))
+        reply = _reply(submit(Request(job.for_input(trial / "input", trial / "NAME"), None)))
     finally:
         clear(trial)
     if reply.error:
@@ -103,7 +103,7 @@ class _Item(NamedTuple):
     source: Input
     record: Record
     stamp: str  # the input's, from before it is read
-    task: Task
+    request: Request
 
 
 class _Batch:
@@ -134,14 +134,14 @@ class _Batch:
         except EarmarkError as error:
             self._fail(source, error)
             return None
-        return _Item(source, record, source_stamp, Task(job, folder / stem.parent))
+        return _Item(source, record, source_stamp, Request(job, folder / stem.parent))
 
     def work(self, items: list[_Item], submit: Submit) -> None:
         """The largest go first, so that no worker is left with a long one at the end."""
         self.total = len(items)
         self.progress("Files", 0, self.total)
         ordered = sorted(items, key=lambda item: -_size(item.source.path))
-        futures, killed = {submit(item.task): item for item in ordered}, []
+        futures, killed = {submit(item.request): item for item in ordered}, []
         for future in as_completed(futures):
             if (reply := _reply(future)).was_killed:
                 killed.append(futures[future])
@@ -149,7 +149,7 @@ class _Batch:
                 self._finish(futures[future], reply)
         for item in killed:  # it may have been the others that used up the memory
             log.info("%s stopped its worker, so it gets another try, alone.", item.source.place)
-            self._finish(item, _reply(submit(item.task)))
+            self._finish(item, _reply(submit(item.request)))
 
     def _finish(self, item: _Item, reply: Reply) -> None:
         source, error = item.source, reply.error
@@ -162,7 +162,7 @@ class _Batch:
                 )
         except EarmarkError as refusal:
             error = refusal
-        clear(item.task.job.files.output.parent)
+        clear(item.request.job.files.output.parent)
         self.done += 1
         log.info(
             "[%d/%d] %s %s", self.done, self.total, "Failed" if error else "Done", source.place

@@ -1,4 +1,4 @@
-"""What a worker does with a task."""
+"""What a worker does with a request."""
 
 import logging
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark import pipeline
-from earmark.batching.messages import Made, Reply, Task
+from earmark.batching.messages import Made, Reply, Request
 from earmark.batching.outputs import clear
 from earmark.batching.stamps import stamp
 from earmark.delivery import Delivery
@@ -25,7 +25,7 @@ _QUIET_SECONDS = 30.0  # between reports on a long file
 
 
 class Work(logging.Handler):
-    """Keeps the models from one task to the next, and each task's warnings for its reply."""
+    """Keeps the models from one request to the next, and each request's warnings for its reply."""
 
     def __init__(self, slot: int, say: Callable[[str], None]) -> None:
         super().__init__()
@@ -41,12 +41,12 @@ class Work(logging.Handler):
         elif record.name == "earmark.jit":  # it explains a pause, so it cannot wait
             self.say(record.getMessage())
 
-    def do(self, task: Task) -> Reply:
+    def do(self, request: Request) -> Reply:
         self.warnings, made, error = [], None, None
-        workplace = task.job.files.output.parent
+        workplace = request.job.files.output.parent
 
         def shown(text: str) -> str:
-            return text.replace(str(workplace), str(task.destination or workplace.parent.parent))
+            return text.replace(str(workplace), str(request.destination or workplace.parent.parent))
 
         try:
             if not workplace.parent.is_dir():
@@ -55,10 +55,10 @@ class Work(logging.Handler):
                     "must have the inputs, the models and the outputs at the same paths."
                 )
             clear(workplace)
-            if task.destination:
-                made = self._make(task.job, task.destination)
+            if request.destination:
+                made = self._make(request.job, request.destination)
             else:
-                self._check(task.job)
+                self._check(request.job)
         except EarmarkError as known:
             error = type(known)(shown(str(known)))
         except MemoryError:

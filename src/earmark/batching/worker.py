@@ -1,4 +1,4 @@
-"""A worker's process: it takes tasks from standard input, and answers on standard output."""
+"""A worker's process: it takes requests from standard input, and answers on standard output."""
 
 import gc
 import os
@@ -20,8 +20,8 @@ def main(slot: int) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    tasks, speaking = queue.SimpleQueue[Any](), threading.Lock()
-    threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
+    waiting, speaking = queue.SimpleQueue[Any](), threading.Lock()
+    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
 
     def send(message: object) -> None:
         with speaking:
@@ -34,16 +34,16 @@ def main(slot: int) -> None:
     gc.freeze()
     try:
         while True:
-            send(work.do(pickle.loads(tasks.get(timeout=_IDLE_SECONDS))))
+            send(work.do(pickle.loads(waiting.get(timeout=_IDLE_SECONDS))))
     except (queue.Empty, BrokenPipeError):
         os._exit(0)
 
 
-def _listen(requests: BinaryIO, tasks: "queue.SimpleQueue[Any]") -> None:
+def _listen(requests: BinaryIO, waiting: "queue.SimpleQueue[Any]") -> None:
     """The pipe closes when the batch is gone, and then so must this process be, even at work."""
     try:
         while True:
-            tasks.put(pickle.load(requests))
+            waiting.put(pickle.load(requests))
     finally:
         os._exit(0)
 

@@ -10,7 +10,7 @@ from earmark.evaluation.config import EvaluationConfig
 from earmark.evaluation.identity import identity_block, identity_changes
 from earmark.evaluation.mot import mot_block
 from earmark.evaluation.motion import motion, warn_if_sparse
-from earmark.evaluation.rows import Rows, tracked_carrier
+from earmark.evaluation.rows import Rows, carrier_to_score
 from earmark.project import MASK, Project
 
 
@@ -41,7 +41,7 @@ def examine(
         raise UsageError("MOTChallenge text holds boxes, not masks. Remove --carrier mask.")
     carrier = config.carrier
     if carrier == "auto":
-        carrier = tracked_carrier(truth if found.is_text else found)
+        carrier = carrier_to_score(truth if found.is_text else found)
     ours, theirs = Rows(truth, carrier), Rows(found, carrier, is_found=True)
     diagnostic, comparison = motion(ours), compare_projects(ours, theirs, config)
     _check_scoreable(comparison, ours, theirs)

@@ -15,7 +15,7 @@ _SAME_MASK_PIXELS = 5.0  # sleap-io's limit between the box centres of a mask an
 _STRETCH_ROWS = 50_000  # about this many detections' coordinates are in memory at a time
 
 
-def tracked_carrier(project: Project) -> str:
+def carrier_to_score(project: Project) -> str:
     """The one that was last tracked, or else that with more tracked detections, or the poses."""
     poses, masks = (sum((v.on(c).tracks >= 0).sum() for v in project.videos) for c in (POSE, MASK))
     return MASK if masks > poses and not (poses and project.tracked_carrier == POSE) else POSE

@@ -27,7 +27,7 @@ _COLUMNS = [
 ]
 
 
-class Reply(NamedTuple):
+class AnswerRow(NamedTuple):
     row: int  # of the table
     video: int
     frame: int
@@ -64,7 +64,7 @@ def videos_named(cells: Iterable[str], labels: Sequence[str]) -> dict[str, int |
 
 def read_answers(
     path: Path, project: Project, timelines: Sequence[Timeline], fingerprint: str
-) -> tuple[Table, list[Reply]]:
+) -> tuple[Table, list[AnswerRow]]:
     """The rows that hold an answer, each once, checked against the file that was reviewed."""
     table, labels = read_table(path, _COLUMNS), video_labels(project)
     texts = {column.name: table.texts(column.name) for column in _COLUMNS}
@@ -72,7 +72,7 @@ def read_answers(
     table, texts = table.only(rows), {name: [own[r] for r in rows] for name, own in texts.items()}
     videos = videos_named(texts["video"], labels)
     names = [_names(timeline) for timeline in timelines]
-    replies: dict[tuple[int, int, frozenset[int]], Reply] = {}
+    replies: dict[tuple[int, int, frozenset[int]], AnswerRow] = {}
     for row, frame in enumerate(table.counts("frame").tolist()):
         if texts["fingerprint"][row].lower() not in ("", fingerprint):
             raise table.error(
@@ -83,7 +83,7 @@ def read_answers(
         if (video := videos[texts["video"][row]]) is None:
             raise table.error(row, f"needs a video column that names {' or '.join(labels[:5])}")
         tracks = _tracks(table, row, texts["tracks"][row], names[video])
-        reply = Reply(row, video, frame, tracks, answer, bool(texts["fingerprint"][row]))
+        reply = AnswerRow(row, video, frame, tracks, answer, bool(texts["fingerprint"][row]))
         first = replies.setdefault((video, frame, frozenset(tracks)), reply)
         if first.answer != answer:
             raise table.error(row, f"contradicts row {table.rows[first.row]:,}. Delete one")

@@ -13,7 +13,7 @@ from earmark.progress import Progress
 from earmark.project import Project
 from earmark.reviewing.disputes import second_opinion
 from earmark.reviewing.findings import Doubt, Review
-from earmark.reviewing.moments import Moment, Scene
+from earmark.reviewing.moments import Herd, Moment
 from earmark.tracking.answers import answers_by_video
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.names import chosen_names
@@ -36,14 +36,14 @@ def find(
     for video, (_, d, _) in enumerate(timelines):
         if (d.tracks == NO_TRACK).all():
             continue
-        scene = Scene(d, d.tracks)
+        herd = Herd(d, d.tracks)
         if stored is None:
             given = chosen_names(d, assigned_tracks(project))
             task = Task(d, given, progress, answers=answers[video])
-            moments = _retracked(scene, task, max_tracks or _count(project, d))
+            moments = _retracked(herd, task, max_tracks or _count(project, d))
         else:
-            moments = filter(None, map(scene.widened, _moments(stored[stored["video"] == video])))
-        found += [(video, moment, scene.reason(moment)) for moment in moments]
+            moments = filter(None, map(herd.widened, _moments(stored[stored["video"] == video])))
+        found += [(video, moment, herd.reason(moment)) for moment in moments]
 
     found.sort(key=lambda one: (one[1].confidence, one[0], one[1].frame, one[1].tracks))
     videos, doubts = video_labels(project), []
@@ -73,11 +73,11 @@ def _count(project: Project, d: Detections) -> int | None:
     return plain_count(d.frame_positions[d.tracks != NO_TRACK])
 
 
-def _retracked(scene: Scene, task: Task, count: int | None) -> Iterator[Moment]:
+def _retracked(herd: Herd, task: Task, count: int | None) -> Iterator[Moment]:
     n_named = len(np.unique(task.given[task.given >= 0]))
     config = TrackerConfig(tracker="offline", max_tracks=count and max(count, n_named))
     other = track_video(task, config.plan())
-    return second_opinion(scene, Tracks(other.ids, other.scores), other.doubts)
+    return second_opinion(herd, Tracks(other.ids, other.scores), other.doubts)
 
 
 def _moments(stored: Records) -> Iterator[Moment]:

@@ -13,7 +13,7 @@ from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
 from earmark.gathering import StrPath, gather
 from earmark.io import destination
-from earmark.io.answer_sheet import KEEP, SWAP, UNSURE, Reply, read_answers
+from earmark.io.answer_sheet import KEEP, SWAP, UNSURE, AnswerRow, read_answers
 from earmark.io.named_table import Table
 from earmark.io.safe import replacing
 from earmark.io.slp.retrack import store_provenance, store_tracks
@@ -22,7 +22,7 @@ from earmark.reviewing.doubts import fingerprint
 from earmark.reviewing.job import FixOptions
 from earmark.reviewing.mending import inherited_names, lasting_answers, revised, swap_links
 from earmark.reviewing.run import read_for_review
-from earmark.tracking.answers import Answered, Marks, answers_by_video, answers_record
+from earmark.tracking.answers import Answer, Marks, answers_by_video, answers_record
 from earmark.tracking.names import Assigned, chosen_names, given_names
 from earmark.tracking.project import NewTracks, assigned_tracks
 from earmark.tracking.relinking import Courses, Link, relinked
@@ -75,7 +75,7 @@ def fix(tracked: StrPath, answers: StrPath, **options: Any) -> Fixed:
 
 
 def _check(
-    table: Table, replies: list[Reply], d: Detections, courses: Courses, earlier: list[Answered]
+    table: Table, replies: list[AnswerRow], d: Detections, courses: Courses, earlier: list[Answer]
 ) -> None:
     applied = {(a.frame, frozenset(a.tracks)) for a in earlier if a.answer == SWAP}
     for row, _, frame, tracks, answer, is_vouched in replies:

@@ -8,16 +8,16 @@ import numpy as np
 from earmark.arrays import Ints, groups_in_use
 from earmark.detections import NO_TRACK, Detections
 from earmark.errors import InputError
-from earmark.io.answer_sheet import SWAP, Reply
-from earmark.reviewing.moments import LASTING, Scene
-from earmark.tracking.answers import Answered, Marks, Spot
+from earmark.io.answer_sheet import SWAP, AnswerRow
+from earmark.reviewing.moments import LASTING, Herd
+from earmark.tracking.answers import Answer, Marks, Spot
 from earmark.tracking.names import NO_NAME
 from earmark.tracking.relinking import Courses, Link
 
 _FARTHEST = 300  # rows from an answer, within which a clear frame is looked for
 
 
-def swap_links(d: Detections, courses: Courses, replies: Sequence[Reply]) -> list[Link]:
+def swap_links(d: Detections, courses: Courses, replies: Sequence[AnswerRow]) -> list[Link]:
     """Among three animals, the last rows before one swap may belong to another just before it.
 
     A person goes by where the animal came from, so the tail is then taken from before both.
@@ -43,37 +43,37 @@ def lasting_answers(
     d: Detections,
     courses: Courses,
     ids: Ints,
-    replies: Sequence[Reply],
+    replies: Sequence[AnswerRow],
     video: tuple[str, int, int],
-) -> list[Answered]:
+) -> list[Answer]:
     """`courses` are of the tracks that the replies name, and `ids` the tracks after them."""
-    scene, answers = Scene(d, ids), []
+    herd, answers = Herd(d, ids), []
     for r in replies:
         sides = [courses.split(track, r.frame) for track in r.tracks]
         animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]].tolist())
         names = [d.track_names[track] for track in r.tracks]
-        answers.append(Answered(video, r.frame, names, r.answer, _spots(scene, animals, r.frame)))
+        answers.append(Answer(video, r.frame, names, r.answer, _spots(herd, animals, r.frame)))
     return answers
 
 
-def _spots(scene: Scene, tracks: Iterable[int], frame: int) -> list[list[Spot]]:
+def _spots(herd: Herd, tracks: Iterable[int], frame: int) -> list[list[Spot]]:
     """Of each track, on each side of the frame: the nearest row, and the nearest that is clear.
 
     Another run may decide a contact on another frame, so an answer must reach out of it.
     """
-    sides = [scene.courses.split(track, frame) for track in tracks]
+    sides = [herd.courses.split(track, frame) for track in tracks]
     chosen: list[set[int]] = [set() for _ in sides]
     for side in ([past[::-1] for past, _ in sides], [future for _, future in sides]):
-        for own, rows, clear in zip(chosen, side, scene.clear_rows(side, _FARTHEST), strict=True):
-            own.update(scene.clear_rows([rows])[0].tolist(), clear.tolist())
-    frames, (xs, ys) = scene.d.frame_idx, scene.centres.T
+        for own, rows, clear in zip(chosen, side, herd.clear_rows(side, _FARTHEST), strict=True):
+            own.update(herd.clear_rows([rows])[0].tolist(), clear.tolist())
+    frames, (xs, ys) = herd.d.frame_idx, herd.centres.T
     return [
         [(int(frames[row]), round(xs[row].item(), 2), round(ys[row].item(), 2)) for row in rows]
         for rows in map(sorted, filter(None, chosen))
     ]
 
 
-def revised(marks: Marks, before: Ints, after: Ints) -> list[Answered]:
+def revised(marks: Marks, before: Ints, after: Ints) -> list[Answer]:
     """The earlier answers, less whatever in them the new ones overrule."""
     answers, is_overruled = list(marks.answers), marks.holds(before) & ~marks.holds(after)
     for index in np.flatnonzero(is_overruled):
@@ -86,7 +86,7 @@ def revised(marks: Marks, before: Ints, after: Ints) -> list[Answered]:
     return [a for a, lost in zip(answers, is_overruled, strict=True) if not lost or _tells(a)]
 
 
-def _tells(answer: Answered) -> bool:
+def _tells(answer: Answer) -> bool:
     return any(own[0][0] < answer.frame <= own[-1][0] for own in answer.animals)
 
 

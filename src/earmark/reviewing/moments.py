@@ -24,7 +24,9 @@ class Moment(NamedTuple):
     confidence: float
 
 
-class Scene:
+class Herd:
+    """One video's animals, as the given `tracks` have them."""
+
     def __init__(self, d: Detections, tracks: Ints) -> None:
         self.d, self.tracks, self.courses = d, tracks, Courses(d.frame_idx, tracks)
         self.centres, self.steps = d.centres, frame_steps(d.frames)[d.frame_positions]

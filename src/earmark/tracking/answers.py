@@ -28,7 +28,7 @@ VERSION = 1  # raised only if a field changes its meaning. Readers ignore fields
 Spot: TypeAlias = tuple[int, float, float]  # a frame, and the centre of a box
 
 
-class Answered(NamedTuple):
+class Answer(NamedTuple):
     video: tuple[str, int, int]  # its path, its place in the file, and the file's count of videos
     frame: int
     tracks: list[str]  # their names at the time
@@ -36,10 +36,10 @@ class Answered(NamedTuple):
     animals: list[list[Spot]]  # some detections of each
 
 
-def answers_by_video(project: Project) -> tuple[list[list[Answered]], list[Answered]]:
+def answers_by_video(project: Project) -> tuple[list[list[Answer]], list[Answer]]:
     """Each video's, and those whose video is gone. One that has moved is known by its place."""
-    sources, orphans = [video.source for video in project.videos], list[Answered]()
-    counts, by_video = Counter(sources), [list[Answered]() for _ in sources]
+    sources, orphans = [video.source for video in project.videos], list[Answer]()
+    counts, by_video = Counter(sources), [list[Answer]() for _ in sources]
     places = {source: place for place, source in enumerate(sources) if counts[source] == 1}
     for answer in _stored(project):
         source, place, count = answer.video
@@ -52,7 +52,7 @@ def answers_by_video(project: Project) -> tuple[list[list[Answered]], list[Answe
     return by_video, orphans
 
 
-def _stored(project: Project) -> list[Answered]:
+def _stored(project: Project) -> list[Answer]:
     record = project.provenance.get(ANSWERS, {"version": VERSION, "answers": []})
     try:
         if record["version"] <= VERSION:
@@ -62,24 +62,24 @@ def _stored(project: Project) -> list[Answered]:
     raise InputError(f"The answers in {project.path} need a newer earmark. Upgrade it.")
 
 
-def _parsed(video: Any, frame: Any, tracks: Any, answer: Any, animals: Any, **_: Any) -> Answered:
+def _parsed(video: Any, frame: Any, tracks: Any, answer: Any, animals: Any, **_: Any) -> Answer:
     spots = [sorted((_whole(t), float(x), float(y)) for t, x, y in own) for own in animals]
     where = str(video[0]), _whole(video[1]), _whole(video[2])
-    return Answered(where, _whole(frame), list(map(str, tracks)), str(answer), spots)
+    return Answer(where, _whole(frame), list(map(str, tracks)), str(answer), spots)
 
 
 def _whole(number: Any) -> int:
     return int(np.int64(number))
 
 
-def answers_record(answers: Sequence[Answered]) -> dict[str, Any]:
+def answers_record(answers: Sequence[Answer]) -> dict[str, Any]:
     return {ANSWERS: {"version": VERSION, "answers": [answer._asdict() for answer in answers]}}
 
 
 class Marks:
     """One video's answers, found among its detections."""
 
-    def __init__(self, d: Detections, answers: Sequence[Answered]) -> None:
+    def __init__(self, d: Detections, answers: Sequence[Answer]) -> None:
         self.frames, self.answers = d.frame_idx, answers
         rows = iter(_rows_at(d, [spot for a in answers for own in a.animals for spot in own]))
         # For each answer and each of its animals: a row for each spot, or -1 if there is none.

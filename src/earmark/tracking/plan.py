@@ -1,4 +1,4 @@
-"""What a tracker is to the rest of earmark: a `Plan`, which answers a `Task` for each video."""
+"""What a tracker is to the rest of earmark: a `Plan`, which solves a `Task` for each video."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from earmark.project import MASK, POSE
 from earmark.tracking.result import Tracks
 
 if TYPE_CHECKING:
-    from earmark.tracking.answers import Answered
+    from earmark.tracking.answers import Answer
     from earmark.tracking.config import TrackerConfig
 
 
@@ -33,10 +33,10 @@ class Task(NamedTuple):
     given: Ints  # for each row, the name that a person gave it, or -1
     progress: Progress
     flow: Flow | None = None
-    answers: "Sequence[Answered]" = ()  # to doubts. They are applied after the tracker has run.
+    answers: "Sequence[Answer]" = ()  # to doubts. They are applied after the tracker has run.
 
 
-class Answer(NamedTuple):
+class Solution(NamedTuple):
     tracks: Tracks
     record: dict[str, Any]  # what was settled for this video, as plain JSON
     removed: Bools | None = None  # the rows that the user asked to have deleted
@@ -79,7 +79,7 @@ class Plan(ABC):
         self.config = config
 
     @abstractmethod
-    def track(self, task: Task) -> Answer: ...
+    def track(self, task: Task) -> Solution: ...
 
     def record(self) -> dict[str, Any]:
         """What was settled for all videos, as plain JSON."""

@@ -21,7 +21,7 @@ from earmark.tracking.names import (
     spread_names,
 )
 from earmark.tracking.order import left_to_right
-from earmark.tracking.plan import Answer, Contents, Plan, Task
+from earmark.tracking.plan import Contents, Plan, Solution, Task
 from earmark.tracking.result import Tracks
 
 
@@ -107,7 +107,7 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
     return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
 
 
-def _named(frames: Ints, answer: Answer, given: Ints) -> tuple[Tracks, Ints]:
+def _named(frames: Ints, answer: Solution, given: Ints) -> tuple[Tracks, Ints]:
     """The tracks after the `given` names have spread, and each one's name. Named ones go first."""
     tracks = answer.tracks
     if (given == NO_NAME).all():

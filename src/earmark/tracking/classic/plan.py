@@ -13,7 +13,7 @@ from earmark.tracking.classic.settings import Settings
 from earmark.tracking.classic.tracker import ClassicTracker
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.mot.params import MOTParams
-from earmark.tracking.plan import Answer, Contents, Plan, Task
+from earmark.tracking.plan import Contents, Plan, Solution, Task
 from earmark.tracking.result import Tracks
 from earmark.tracking.suppression import culled
 
@@ -65,13 +65,13 @@ class ClassicPlan(Plan):
             log.warning("The vectors are on the %ss, so linking goes by position alone.", other)
         return carrier
 
-    def track(self, task: Task) -> Answer:
+    def track(self, task: Task) -> Solution:
         c, d = self.config, task.detections
         if c.use_flow and task.flow is None:
             raise UsageError("use_flow needs the video. Use predict or apply_tracking.")
         settings = Settings.of(c, d.n_nodes, on_masks=d.masks is not None)
         if not len(d):
-            return Answer(Tracks(np.zeros(0, np.int64), np.zeros(0)), settings._asdict())
+            return Solution(Tracks(np.zeros(0, np.int64), np.zeros(0)), settings._asdict())
         self._warn(settings, d)
 
         target = c.tracking_target_instance_count or 0
@@ -100,7 +100,7 @@ class ClassicPlan(Plan):
         total = len(task.detections)
         tracks, removed = Tracks(np.full(total, NO_TRACK), np.zeros(total)), np.ones(total, bool)
         tracks.ids[rows], tracks.scores[rows], removed[rows] = ids, scores, False
-        return Answer(tracks, record, removed, pieces=pieces)
+        return Solution(tracks, record, removed, pieces=pieces)
 
     def _tracks(self, task: Task, settings: Settings) -> Tracks:
         d = task.detections

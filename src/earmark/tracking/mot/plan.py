@@ -7,7 +7,7 @@ from earmark.errors import InputError, UsageError
 from earmark.project import MASK, POSE
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.mot.params import APPEARANCE_TRACKERS, MOTParams
-from earmark.tracking.plan import Answer, Contents, Plan, Task
+from earmark.tracking.plan import Contents, Plan, Solution, Task
 from earmark.tracking.registry import tracker_class
 
 log = logging.getLogger(__name__)
@@ -59,11 +59,11 @@ class MOTPlan(Plan):
             )
         return carrier
 
-    def track(self, task: Task) -> Answer:
+    def track(self, task: Task) -> Solution:
         d = task.detections
         tracker = tracker_class(self.params.tracker)(self.params, POSE if d.masks is None else MASK)
         tracker.prepare(d)
         tracks = tracker.track_detections(d, task.progress)
         pieces = tracks.ids.copy()
         tracker.finalize()
-        return Answer(tracks, tracker.record(), pieces=pieces)
+        return Solution(tracks, tracker.record(), pieces=pieces)

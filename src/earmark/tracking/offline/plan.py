@@ -12,7 +12,7 @@ from earmark.tracking.config import TrackerConfig
 from earmark.tracking.offline.doubts import DOUBT, confidence, list_doubts
 from earmark.tracking.offline.learning import describe
 from earmark.tracking.offline.solving import solve
-from earmark.tracking.plan import Answer, Plan, Task
+from earmark.tracking.plan import Plan, Solution, Task
 from earmark.tracking.result import Tracks
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class OfflinePlan(Plan):
             )
         self.max_tracks = config.max_tracks
 
-    def track(self, task: Task) -> Answer:
+    def track(self, task: Task) -> Solution:
         everything, n_frames = task.detections, len(task.detections.frames)
         is_seen = everything.n_visible > 0
         d, given = everything if is_seen.all() else everything.take(is_seen), task.given[is_seen]
@@ -57,7 +57,7 @@ class OfflinePlan(Plan):
             )
         task.progress("Tracking", n_frames, n_frames)
         record = {"calibration": calibration.as_dict(), "plain_count": count}
-        return Answer(tracks, record, doubts=doubts)
+        return Solution(tracks, record, doubts=doubts)
 
 
 def plain_count(frames: Ints) -> int | None:

@@ -11,7 +11,7 @@ from earmark.detections import Detections
 from earmark.errors import InputError, UsageError
 from earmark.tracking.calibration import Calibration, calibrate, confidences, frame_steps
 from earmark.tracking.config import TrackerConfig
-from earmark.tracking.plan import Answer, Contents, Plan, Task
+from earmark.tracking.plan import Contents, Plan, Solution, Task
 from earmark.tracking.pool.state import RULES
 from earmark.tracking.pool.tracker import track_pool
 
@@ -50,7 +50,7 @@ class PoolPlan(Plan):
             )
         return carrier
 
-    def track(self, task: Task) -> Answer:
+    def track(self, task: Task) -> Solution:
         d = task.detections
         calibration, steps = calibrate(d), frame_steps(d.frames)
         rules = self._rules(d, calibration)
@@ -67,7 +67,7 @@ class PoolPlan(Plan):
         if self.config.swap_auditor:
             record["suspected_swaps"] = frames = d.frame_idx[is_suspect].tolist()
             log.info("Suspected swaps, by the frame after the contact: %s", frames or "none")
-        return Answer(tracks, record)
+        return Solution(tracks, record)
 
     def _rules(self, d: Detections, measured: Calibration) -> Records:
         c, rules, body = self.config, records(1, RULES), measured.body_size
