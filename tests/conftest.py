@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -6,6 +7,11 @@ import pytest
 
 # Kernels check no bounds for users. Here a stray index must fail, so this precedes any import.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+
+_QUIET_BROWSER = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+)
 
 
 def _outside(variable):
@@ -50,3 +56,42 @@ def pair(here):
     scene = simulate(Scenario(frames=40, animals=2, bounces=1, room=10))
     save_scene(scene, here)
     return scene
+
+
+@pytest.fixture
+def swapped(here):
+    """in.slp: two animals whose tracks change places on frame 30."""
+    from support import labels, save
+    from walkers import walking
+
+    save(labels(walking(60, swap_at=30)))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=_QUIET_BROWSER)
+
+
+@pytest.fixture
+def visit(browser, here):
+    """Opens a folder's page. It may raise no error, and ask for nothing outside that folder."""
+    context = browser.new_context(viewport={"width": 1366, "height": 650}, offline=True)
+    errors, asked = [], []
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
+    context.on("request", lambda request: asked.append(request.url))
+
+    def opened(folder="review"):
+        page = context.new_page()
+        page.goto((here / folder / "index.html").as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert not errors
+    assert all(url.startswith(here.as_uri()) for url in asked)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pyarrow.parquet
 import sleap_io as sio
 from click.testing import CliRunner
 
@@ -136,3 +137,8 @@ def contents(path):
     with h5py.File(path) as file:
         file.visititems(visit)
     return found
+
+
+def lines(path="out.parquet"):
+    """The rows of a tidy table."""
+    return pyarrow.parquet.read_table(path).to_pylist()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 from support import rough_scene
+from walkers import meetings
 
 import earmark
 from earmark.detections import Detections
@@ -34,13 +35,6 @@ def points(*paths, seed=0, **columns):
     xy = np.stack([paths.real, paths.imag], -1)[frames, animals][:, None]
     xy += np.random.default_rng(seed).normal(0, 0.3, xy.shape)
     return Detections(frames, xy, **columns), animals
-
-
-def meetings(*lengths):
-    """Two animals that walk together, rest on one spot for each of `lengths`, and walk back."""
-    away = np.linspace(0, 120, 41)[1:]
-    x = np.concatenate([np.r_[away[::-1], np.zeros(n), away, np.full(10, 120)] for n in lengths])
-    return x + 0j, 1j * x
 
 
 def named(d, animals, frames):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sleap_io as sio
 from support import cli, load, poses, predicted, retrack, save, video
-from test_offline import meetings
+from walkers import meetings
 
 import earmark
 from earmark.errors import InputError

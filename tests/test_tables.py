@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 import sleap_io as sio
-from support import cli, labelled, labels, load, names, poses, predicted, save, video
+from support import cli, labelled, labels, lines, load, names, poses, predicted, save, video
 from variants import VARIANTS
 
 from earmark.io.detection_table import read_detection_table
@@ -24,10 +24,6 @@ TABLE += [[*box, 40, 20, 0.75] for box in [*BOXES, (5, 900, 300)]]
 
 def write(path, rows, variant=VARIANTS["plain"]):
     Path(path).write_text(variant(rows), encoding="utf-8")
-
-
-def lines(path="out.parquet"):
-    return pyarrow.parquet.read_table(path).to_pylist()
 
 
 def test_the_tidy_table_has_every_animal_on_every_frame_and_loses_nothing(here):

@@ -1,7 +1,8 @@
-"""Two animals that walk side by side, as sleap-io objects."""
+"""Two animals that walk side by side, or that meet."""
 
 import math
 
+import numpy as np
 import sleap_io as sio
 from support import predicted
 
@@ -16,3 +17,10 @@ def walking(count=10, swap_at=math.inf):
         ]
         for t in range(count)
     ]
+
+
+def meetings(*lengths):
+    """Two animals that walk together, rest on one spot for each of `lengths`, and walk back."""
+    away = np.linspace(0, 120, 41)[1:]
+    x = np.concatenate([np.r_[away[::-1], np.zeros(n), away, np.full(10, 120)] for n in lengths])
+    return x + 0j, 1j * x
