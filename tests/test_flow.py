@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 import sleap_io as sio
 from classic_support import at, scene
+from films import numbered_video
 from support import cli, links, load, poses, save
 
 import earmark
 from earmark.flow import OpticalFlow
+from earmark.io.pictures import checked_pictures
 from earmark.io.scenes import save_poses, save_video
 from earmark.simulation.drawing import draw
 from earmark.tracking.classic.settings import Settings
@@ -151,3 +153,11 @@ def test_two_videos_of_one_name_are_never_read_from_one_file(film):
         shutil.copytree("films", f"new/{day}")
     assert "would both be read from" in cli(*FLOW, "--video_path", "new/day1", expect=1)
     assert "40 tracked" in cli(*FLOW, "--video_path", "new")
+
+
+@pytest.mark.parametrize("later_gap", [40, 130])
+def test_pictures_after_a_long_absence_are_right_whatever_the_frame_rate(here, later_gap):
+    video = numbered_video(np.cumsum([0] + [40] * 200 + [later_gap] * 399).tolist())
+    wanted = [2, 290, 291, 599]
+    shown = [round(one.mean() / 4) for one in checked_pictures(video.reference(), wanted)]
+    assert shown == [number % 60 for number in wanted]

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
@@ -13,7 +14,7 @@ from sleap_io.io.video_reading import MediaVideo
 from earmark.arrays import Pixels
 from earmark.errors import InputError, UsageError
 from earmark.io.slp.details import listed_videos
-from earmark.io.video import UNREADABLE, files_of, silence_ffmpeg, stored_size
+from earmark.io.video import UNREADABLE, VideoFile, files_of, silence_ffmpeg, stored_size
 from earmark.project import Project
 
 # Seeking decodes from the last key frame on, and x264 puts one at least this often.
@@ -88,9 +89,12 @@ def checked_pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[P
 
 def _pictures(video: sleap_io.Video, frames: Sequence[int]) -> Iterator[Pixels]:
     with _opened(video) as backend:
-        is_stream, reached = isinstance(getattr(backend, "inner", backend), MediaVideo), 0
+        stream, reached = getattr(backend, "inner", backend), 0
+        # sleap-io seeks by time, which in an uneven video leads to another frame.
+        can_seek = functools.cache(lambda: VideoFile(Path(stream.filename)).is_steady)
         for frame in frames:
-            if is_stream and frame - reached < _KEY_FRAME_INTERVAL:
+            is_near = frame - reached < _KEY_FRAME_INTERVAL
+            if isinstance(stream, MediaVideo) and (is_near or not can_seek()):
                 for skipped in range(reached, frame):
                     with contextlib.suppress(IndexError):
                         backend[skipped]
