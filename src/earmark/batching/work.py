@@ -12,7 +12,6 @@ from earmark.batching.outputs import clear
 from earmark.batching.stamps import stamp
 from earmark.delivery import Delivery
 from earmark.errors import EarmarkError, InputError
-from earmark.io.analysis_link import link_to_labels
 from earmark.io.slp.read import read_slp
 from earmark.job import PredictJob
 from earmark.tidy_outputs import check_tidy_outputs
@@ -102,6 +101,8 @@ class Work(logging.Handler):
         others = sorted(p for p in output.parent.glob("[!.]*") if p != main and p.is_file())
         for path in (main, *others):
             if path.name.endswith(".analysis.h5"):
+                from earmark.io.analysis import link_to_labels  # it imports sleap-io
+
                 link_to_labels(path, destination / output.name)
         figures = {name: getattr(summary, name) for name in FIGURES}
         return Made([path.name for path in (main, *others)], figures, _videos_read(job))

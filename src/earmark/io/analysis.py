@@ -6,6 +6,7 @@ array in memory, and lets a prediction stand in for a correction that has no tra
 
 import json
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,13 @@ def write_analysis(
         )
         if recording.fps:
             file.attrs["fps"] = recording.fps
+
+
+def link_to_labels(analysis: Path, labels: Path) -> None:
+    """For when the labels file moves after the two were written."""
+    with h5py.File(analysis, "r+") as file:
+        del file["labels_path"]
+        file["labels_path"] = os.fsencode(labels)
 
 
 def _about_video(provenance: dict[str, Any], place: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A project's videos as they are exported and drawn: a person's work first, and a name for all."""
+"""Timelines as they are exported and drawn: corrections in place, and no two names alike."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""A project's tracks through time: what tidy tables, the event log and the audit start from."""
+"""Each video's tracks as they stand, just made or stored: what events and reviews start from."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

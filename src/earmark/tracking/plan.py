@@ -65,6 +65,13 @@ class Contents(NamedTuple):
     def vectors(self, carrier: str) -> int:
         return self.mask_vectors if carrier == MASK else self.pose_vectors
 
+    def require_vectors(self, carrier: str, flag: str) -> None:
+        if not self.vectors(carrier):
+            raise InputError(
+                f"{flag} needs re-identification vectors from an embedding model, and no "
+                f"{carrier} has one. Leave it out to track by position."
+            )
+
 
 class Plan(ABC):
     """A tracker with its options settled. Making one refuses the options that it cannot honour."""

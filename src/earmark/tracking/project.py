@@ -47,9 +47,9 @@ class NewTracks:
             is_new = result.names < 0
             places = np.where(is_new, count + is_new.cumsum() - 1, result.names)
             places, count = np.append(places, NO_TRACK), count + is_new.sum()
-            answers = dict.fromkeys((POSE, MASK), result.followers)
-            answers[self.carrier] = Tracks(result.ids, result.scores)
-            for carrier, tracks in answers.items():
+            by_carrier = dict.fromkeys((POSE, MASK), result.followers)
+            by_carrier[self.carrier] = Tracks(result.ids, result.scores)
+            for carrier, tracks in by_carrier.items():
                 if tracks:
                     table = video.on(carrier)
                     yield Change(carrier, table, places[tracks.ids], tracks.scores, given[carrier])

@@ -26,7 +26,7 @@ from earmark.tracking.result import Tracks
 
 
 class TrackedVideo(NamedTuple):
-    """The answer for one video. Its columns follow the detections' rows, apart from `names`."""
+    """What became of one video. Its columns follow the detections' rows, apart from `names`."""
 
     ids: Ints  # the track, counted from 0, or -1 for none
     scores: Floats  # the tracking score: 0 without a track
@@ -35,9 +35,7 @@ class TrackedVideo(NamedTuple):
     is_removed: Bools  # a prediction that the user asked to have deleted
     record: dict[str, Any]  # what calibration settled
     doubts: Records | None = None
-    followers: Tracks | None = (
-        None  # of the video's poses if its masks were tracked, or the reverse
-    )
+    followers: Tracks | None = None  # of its poses if its masks were tracked, or the reverse
 
 
 def track_detections(
@@ -78,9 +76,9 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
 
     task = task._replace(detections=offered, given=given[~is_replaced])
     n_named = check_names_fit(given, d, plan)
-    answer, marks = plan.track(task), Marks(offered, task.answers)
-    answer = answer._replace(tracks=marks.honoured(answer.tracks))
-    tracks, names = _named(offered.frame_idx, answer, task.given)
+    solution, marks = plan.track(task), Marks(offered, task.answers)
+    solution = solution._replace(tracks=marks.honoured(solution.tracks))
+    tracks, names = _named(offered.frame_idx, solution, task.given)
     if plan.max_tracks and len(names) > plan.max_tracks:
         from earmark.tracking.linking.run import cap_tracks
 
@@ -90,29 +88,31 @@ def track_video(task: Task, plan: Plan) -> TrackedVideo:
         tracks = cap_tracks(offered, tracks, task.given != NO_NAME, n_named, params)
         names = names[: plan.max_tracks]
     marks.warn_of_broken(tracks.ids)
-    if answer.doubts is not None:
-        doubts = marks.unanswered(answer.doubts, offered.ids, tracks.ids)
-        answer = answer._replace(doubts=doubts, record=answer.record | {"doubts": len(doubts)})
+    if solution.doubts is not None:
+        doubts = marks.unanswered(solution.doubts, offered.ids, tracks.ids)
+        solution = solution._replace(
+            doubts=doubts, record=solution.record | {"doubts": len(doubts)}
+        )
 
     ids, scores, is_removed = np.full(len(d), NO_TRACK), np.zeros(len(d)), np.zeros(len(d), bool)
     ids[~is_replaced], scores[~is_replaced] = tracks
-    if answer.removed is not None:
-        is_removed[~is_replaced] = answer.removed
+    if solution.removed is not None:
+        is_removed[~is_replaced] = solution.removed
     # A prediction follows its correction, as the SLEAP GUI expects. It does not follow a name
     # that a person gave, or the next run would take that name for a tracker's.
     leads = np.flatnonzero((replaces >= 0) & (given == NO_NAME))
     ids[replaces[leads]], scores[replaces[leads]] = ids[leads], scores[leads]
 
     flags = is_replaced[back], is_removed[back]
-    return TrackedVideo(ids[back], scores[back], names, *flags, answer.record, answer.doubts)
+    return TrackedVideo(ids[back], scores[back], names, *flags, solution.record, solution.doubts)
 
 
-def _named(frames: Ints, answer: Solution, given: Ints) -> tuple[Tracks, Ints]:
+def _named(frames: Ints, solution: Solution, given: Ints) -> tuple[Tracks, Ints]:
     """The tracks after the `given` names have spread, and each one's name. Named ones go first."""
-    tracks = answer.tracks
+    tracks = solution.tracks
     if (given == NO_NAME).all():
         return tracks, np.full(tracks.ids.max(initial=NO_TRACK) + 1, NO_NAME)
-    links = Tracks(tracks.ids, link_strengths(frames, tracks, answer.pieces))
+    links = Tracks(tracks.ids, link_strengths(frames, tracks, solution.pieces))
     names, stretches = spread_names(frames, links, given)
     n_names, is_tracked = given.max() + 1, stretches != NO_TRACK
     keys = np.where(names == NO_NAME, n_names + stretches, names)

@@ -54,12 +54,9 @@ class ClassicPlan(Plan):
                 )
             carrier = MASK
         Settings.of(c, on_masks=carrier == MASK)
-        if self._scores_vectors and not contents.vectors(carrier):
+        if self._scores_vectors:
             flag = "--features embeddings" if self.follows_vectors else "--appearance_weight"
-            raise InputError(
-                f"{flag} needs re-identification vectors from an embedding model, and no "
-                f"{carrier} has one. Leave it out to track by position."
-            )
+            contents.require_vectors(carrier, flag)
         other = POSE if carrier == MASK else MASK
         if c.link_tracklets and contents.vectors(other) and not contents.vectors(carrier):
             log.warning("The vectors are on the %ss, so linking goes by position alone.", other)

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.arrays import Records, records
 from earmark.detections import Detections
-from earmark.errors import InputError, UsageError
+from earmark.errors import UsageError
 from earmark.tracking.calibration import Calibration, calibrate, confidences, frame_steps
 from earmark.tracking.config import TrackerConfig
 from earmark.tracking.plan import Contents, Plan, Solution, Task
@@ -42,12 +42,9 @@ class PoolPlan(Plan):
 
     def carrier(self, contents: Contents) -> str:
         carrier = super().carrier(contents)
-        if self.reads_vectors and not contents.vectors(carrier):
+        if self.reads_vectors:
             flag = "--swap_auditor" if self.config.swap_auditor else "--appearance_cost"
-            raise InputError(
-                f"{flag} needs re-identification vectors from an embedding model, and no "
-                f"{carrier} has one. Leave it out to track by position."
-            )
+            contents.require_vectors(carrier, flag)
         return carrier
 
     def track(self, task: Task) -> Solution:
