@@ -87,15 +87,6 @@ def test_an_hdf5_video(scene):
     assert errors(poses("out.slp"), scene.truth).max() < 2
 
 
-@pytest.mark.parametrize("is_steady", [True, False])
-def test_far_frames_are_right_whatever_the_frame_rate(is_steady):
-    video = numbered_video(np.cumsum([0] + [40] * 200 + [40 if is_steady else 130] * 199).tolist())
-    wanted = np.array([2, 150, 151, 290, 399])
-    shown = [(n, round(picture.mean() / 4)) for n, picture in video.pictures(wanted)]
-    assert shown == [(n, n % 60) for n in wanted]
-    assert video.is_steady == is_steady
-
-
 def test_unreadable_frames_are_skipped_and_listed():
     scene = film(frames=30, shades=40.0, speed=0.2)
     with sio.VideoWriter("v.mp4", crf=10, output_params=["-g", "1"]) as writer:

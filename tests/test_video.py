@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import sleap_io as sio
+from films import numbered_video
 
 from earmark.errors import InputError
 from earmark.io.video import VideoFile
@@ -72,3 +73,12 @@ def test_damage_that_hides_its_place_is_refused(avi):
     zero_the_middle(avi)
     with pytest.raises(InputError, match="wrong frames"):
         shown(VideoFile(avi))
+
+
+@pytest.mark.parametrize("is_steady", [True, False])
+def test_far_frames_are_right_whatever_the_frame_rate(is_steady):
+    video = numbered_video(np.cumsum([0] + [40] * 200 + [40 if is_steady else 130] * 199).tolist())
+    wanted = np.array([2, 150, 151, 290, 399])
+    shown = [(n, round(picture.mean() / 4)) for n, picture in video.pictures(wanted)]
+    assert shown == [(n, n % 60) for n in wanted]
+    assert video.is_steady == is_steady
