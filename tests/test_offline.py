@@ -214,10 +214,6 @@ def test_options_of_other_trackers_are_refused(options):
         earmark.TrackerConfig(tracker="offline", **options)
 
 
-def offline_ids(d, **options):
-    return earmark.track_detections(d, earmark.TrackerConfig(tracker="offline", **options)).ids
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_names_mend_a_swap_at_the_gap_and_not_at_a_named_frame(seed):
     scene = simulate(Scenario(frames=300, animals=2, room=8), seed)
@@ -228,7 +224,7 @@ def test_names_mend_a_swap_at_the_gap_and_not_at_a_named_frame(seed):
         np.isin(d.frame_idx, (10, 290)),
     )
     d = d.replace(is_user=is_named, tracks=np.where(is_named, animals, -1), track_names=["a", "b"])
-    assert np.mean(offline_ids(d, max_tracks=2) == animals) > 0.98
+    assert np.mean(offline(d, max_tracks=2).ids == animals) > 0.98
 
 
 def test_a_faint_visitor_is_tracked_where_nothing_is_spurious():
@@ -236,12 +232,12 @@ def test_a_faint_visitor_is_tracked_where_nothing_is_spurious():
     is_seen = (scene.identities > 0) | (scene.detections.frame_idx % 200 < 30)
     scores = np.where(scene.identities[is_seen] == 0, 0.7, 0.9)
     d = scene.detections.take(is_seen, scores=scores, point_scores=np.nan)
-    assert (offline_ids(d, max_tracks=3) < 0).sum() < 10
+    assert (offline(d, max_tracks=3).ids < 0).sum() < 10
 
 
 def test_scores_of_0_and_uneven_frames_do_no_harm():
     d = simulate(Scenario(frames=400, animals=3, room=8), 1).detections
     is_stored = np.random.default_rng(0).random(400)[d.frame_idx] < 0.4
-    ids = offline_ids(d.take(is_stored, frames=(), scores=0.0, point_scores=0.0))
-    assert ids.tolist() == offline_ids(d.take(is_stored, scores=1.0, point_scores=1.0)).tolist()
+    ids = offline(d.take(is_stored, frames=(), scores=0.0, point_scores=0.0)).ids
+    assert ids.tolist() == offline(d.take(is_stored, scores=1.0, point_scores=1.0)).ids.tolist()
     assert ids.min() == 0

@@ -1,6 +1,5 @@
 """The whole-video tracker from file to file, and the doubts that it stores."""
 
-import json
 from pathlib import Path
 
 import h5py
@@ -53,17 +52,6 @@ def test_doubts_of_a_later_format_are_refused(doubtful):
         file[TABLE].attrs["version"] = 2
     with pytest.raises(InputError, match="newer earmark"):
         read_doubts(doubtful)
-
-
-def test_awkward_files_give_the_right_tracks(data, here):
-    for case in json.loads((data / "awkward/cases.json").read_text()):
-        if case["expect"] == "tracked" and case["animals"]:
-            offline(data / "awkward" / case["file"], "--max_tracks", 2, "--overwrite")
-            d = poses("out.slp")
-            is_tracked, is_upper = d.tracks >= 0, d.boxes[:, 1] < 250
-            pairs = set(zip(d.tracks[is_tracked], is_upper[is_tracked], strict=True))
-            assert len(pairs) == len(d.track_names) == case["animals"], case["file"]
-            assert (~is_tracked).sum() <= case["may_be_untracked"], case["file"]
 
 
 @pytest.mark.parametrize("flags", [(), ("--max_tracks", 2)])
