@@ -19,7 +19,7 @@ INTRODUCTION = """\
 <!-- Made by recipes/options_page.py. Change the option's declaration, then run that. -->
 
 Each option has one name: a flag, a key in a `--config` file, and a keyword in Python. Every on/off
-flag has a `--no-` form. An option that would have no effect is refused.
+flag has a `--no-` form. An option that would have no effect gets an error or a warning.
 
 ```yaml
 # earmark predict -i predictions.slp --config settings.yaml

@@ -115,3 +115,20 @@ def test_two_animals_that_a_later_run_would_join_are_kept_apart(here):
     said = cli("track", "-i", "out.slp", "-o", "again.slp", "--tracker", "offline")
     assert "could not be kept" not in said
     assert names(load("again.slp"))[29][0] == names(load("again.slp"))[40][1]
+
+
+def test_a_retracking_that_only_inherits_answers_may_be_replaced(swapped):
+    fix((30, "a & b", "swap"))
+    for _ in range(2):
+        assert "Wrote" in cli("track", "-i", "out.slp", "-o", "again.slp")
+
+
+def test_the_piece_that_a_swap_leaves_over_may_be_any_animal(here):
+    late = sio.Track("late")
+    frames = [[predicted(t, 0, A if t < 30 else late)] for t in range(60)]
+    for t in range(60):
+        frames[t].append(predicted(t, 300, A if 30 <= t < 35 else B))
+    save(labels(frames))
+    fix((30, "a & late", "swap"))
+    said = cli("track", "-i", "out.slp", "-o", "again.slp", "--tracker", "offline")
+    assert "2 tracks" in said

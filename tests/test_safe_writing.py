@@ -11,6 +11,7 @@ from support import (
     contents,
     labelled,
     labels,
+    load,
     poses,
     predicted,
     retrack,
@@ -46,7 +47,8 @@ def test_replacing_the_input_needs_overwrite(make_link):
 
 
 def test_predictions_may_be_replaced_but_not_a_persons_work():
-    retrack(output="truth.slp")
+    Path("earlier.slp").write_bytes(Path("in.slp").read_bytes())
+    retrack(output="earlier.slp")
     save(labels([[labelled(0)]]), "labelled.slp")
     Path("notes.md").write_text("my notes")
     before = files()
@@ -199,3 +201,13 @@ def test_an_unusable_output_name_is_refused(output, code):
     Path("loop.slp").symlink_to("loop.slp")
     retrack(output=output, expect=code)
     assert sorted(os.listdir()) == ["in.slp", "loop.slp", "truth.slp"]  # noqa: PTH208
+
+
+def test_tracks_that_were_saved_by_another_program_are_not_replaced(pair):
+    retrack()
+    save(load(), "resaved.slp")
+    save(labels([[predicted(0, track=sio.Track("a"))]]), "unknown.slp")
+    for name in ("resaved.slp", "unknown.slp"):
+        assert "may have proofread" in retrack(output=name, expect=2)
+    for _ in range(2):
+        assert "Wrote" in retrack("resaved.slp")

@@ -107,7 +107,9 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if self.told or not module.startswith("earmark."):
             return
         self.told = True
-        later = "Later runs skip this." if _cache_folder() else "Set NUMBA_CACHE_DIR to keep it."
+        later = (
+            "Later such runs skip this." if _cache_folder() else "Set NUMBA_CACHE_DIR to keep it."
+        )
         log.info("Compiling earmark's code for this computer, which takes some seconds. %s", later)
 
     def on_end(self, compilation: Any) -> None:

@@ -125,7 +125,7 @@ def _store(
     if tracked:
         record = record | store_tracks(draft, tracked, filtered)
     delete_poses(draft, project, np.append(filtered, tracked.removed()) if tracked else filtered)
-    store_provenance(draft, project, record)
+    store_provenance(draft, project.path, record)
 
 
 def _open_for_retracking(job: PredictJob, with_vectors: bool) -> Project:

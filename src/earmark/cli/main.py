@@ -30,6 +30,11 @@ class _Program(click.Group):
             click.echo("Error: This computer ran out of memory. Take a part at a time.", err=True)
             sys.exit(1)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """In the order of the work, and with each summary whole."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(n, c.get_short_help_str(200)) for n, c in self.commands.items()])
+
 
 @click.group(
     cls=_Program,

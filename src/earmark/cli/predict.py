@@ -16,13 +16,16 @@ if TYPE_CHECKING:
 
 @click.command("predict", cls=TableCommand, tables=PredictJob.tables)
 def predict(options: dict[str, Any]) -> None:
-    """Find the animals in a video and track them, or retrack a .slp file."""
+    """Find the animals in a video, and with -t track them."""
     _run(options, retrack_by_default=False)
 
 
 @click.command("track", cls=TableCommand, tables=PredictJob.tables)
 def track(options: dict[str, Any]) -> None:
-    """The same as predict, but with no model -t goes without saying."""
+    """Track the detections in a file.
+
+    With -m, it is the same as predict, and tracks only with -t.
+    """
     _run(options, retrack_by_default=True)
 
 
@@ -49,5 +52,7 @@ def _run_report(summary: "Summary") -> str:
     if s.named_tracks:
         lines.append(f"Kept {counted(s.named_tracks, 'track name')} that a person gave.")
     if s.doubts:
-        lines.append(f"The tracker lists {counted(s.doubts, 'doubt')} to check.")
+        lines.append(
+            f"The tracker lists {counted(s.doubts, 'doubt')} to check with earmark review."
+        )
     return "\n".join([*lines, f"Wrote {s.output_path}"])

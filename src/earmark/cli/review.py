@@ -13,7 +13,7 @@ from earmark.reviewing.job import FixOptions, ReviewOptions
 @click.argument("tracked")
 @click.command("review", cls=TableCommand, tables=(ReviewOptions,))
 def review(options: dict[str, Any]) -> None:
-    """List the TRACKED file's doubtful moments, and make a page to answer them on."""
+    """Make a page on which to answer the TRACKED file's doubts."""
     from earmark.reviewing import run
 
     with progress_bars() as progress, log_level("earmark.tracking.offline", logging.WARNING):

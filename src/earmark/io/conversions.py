@@ -12,6 +12,7 @@ from sleap_io.io.video_reading import MediaVideo
 from earmark.errors import InputError
 from earmark.io.safe import replacing
 from earmark.io.slp.details import listed_videos
+from earmark.io.slp.retrack import store_provenance
 from earmark.io.video import VideoFile
 
 _SLEAP_IO_FAULTS = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
@@ -67,6 +68,7 @@ def rewrite(path: Path, changes: Sequence[Callable[[sleap_io.Labels], None]], em
             )
         except (FileNotFoundError, IndexError) as error:
             raise InputError(f"--embed could not read the video ({error}). Check it.") from error
+        store_provenance(draft, path, labels.provenance)
 
 
 def add_centroids(labels: sleap_io.Labels, origin: str, keeps_poses: bool) -> None:

@@ -8,7 +8,7 @@ from earmark.errors import InputError, UsageError
 from earmark.io.events import is_events_file
 from earmark.io.motchallenge import TEXT_SUFFIXES, untracked_path
 from earmark.io.safe import check_writable, file_identity, is_same_file
-from earmark.io.slp.opening import holds_more_than_predictions
+from earmark.io.slp.precious import precious_content
 from earmark.project import Project
 
 _OTHER_FORMATS = (".csv", ".h5", ".json", ".mp4", ".nwb", ".parquet", ".pq", ".tsv", ".xlsx")
@@ -16,11 +16,11 @@ _WAY_OUT = "Name another file to write, or add --overwrite."
 
 
 def check_labels_destination(output: Path, source: Path, overwrite: bool) -> None:
-    """Without `overwrite`, only an earlier file of nothing but predictions may be replaced."""
+    """Without `overwrite`, only what a program made, and nobody has touched, may be replaced."""
     if output.suffix.lower() in _OTHER_FORMATS:
         raise UsageError(
-            f"The output is a labels file, not {output.suffix}. End its name in .slp, or in .txt "
-            "for MOTChallenge text."
+            f"The output is a labels file, not {output.suffix}. End its name in .slp, and make "
+            "other formats from it with earmark export."
         )
     check_writable(output)
     if overwrite or not _holds_something(output):
@@ -28,13 +28,13 @@ def check_labels_destination(output: Path, source: Path, overwrite: bool) -> Non
     if is_same_file(output, source):
         raise UsageError(f"{output} is the input. {_WAY_OUT}")
     try:
-        is_precious = holds_more_than_predictions(output)
+        precious = precious_content(output, source)
     except InputError:
         raise UsageError(
             f"{output} exists, and is not a readable labels file. {_WAY_OUT}"
         ) from None
-    if is_precious:
-        raise UsageError(f"{output} holds a person's labels or answers, or frames. {_WAY_OUT}")
+    if precious:
+        raise UsageError(f"{output} holds {precious}. {_WAY_OUT}")
 
 
 def check_text_destination(output: Path, overwrite: bool) -> None:

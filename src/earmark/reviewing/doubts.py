@@ -1,6 +1,7 @@
 """Finding the doubts of a file, whichever tracker made it."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,6 +23,8 @@ from earmark.tracking.plan import Task
 from earmark.tracking.project import assigned_tracks
 from earmark.tracking.result import Tracks
 from earmark.tracking.run import track_video
+
+log = logging.getLogger(__name__)
 
 
 def find(
@@ -75,6 +78,12 @@ def _count(project: Project, d: Detections) -> int | None:
 
 def _retracked(herd: Herd, task: Task, count: int | None) -> Iterator[Moment]:
     n_named = len(np.unique(task.given[task.given >= 0]))
+    if count and len(herd.courses.rows) > count:
+        log.info(
+            "There are %d tracks for what look like %d animals. If so, retrack with --tracker "
+            "offline --max_tracks %d first.",
+            *(len(herd.courses.rows), count, count),
+        )
     config = TrackerConfig(tracker="offline", max_tracks=count and max(count, n_named))
     other = track_video(task, config.plan())
     return second_opinion(herd, Tracks(other.ids, other.scores), other.doubts)

@@ -69,7 +69,7 @@ def fix(tracked: StrPath, answers: StrPath, **options: Any) -> Fixed:
         shutil.copyfile(path, draft)
         notes = store_tracks(draft, NewTracks(project, carrier, results, given), np.zeros(0, int))
         notes |= provenance.source_record(path) | answers_record(record)
-        store_provenance(draft, project, provenance.lineage_record(project) | notes)
+        store_provenance(draft, project.path, provenance.lineage_record(project) | notes)
     counts = Counter(reply.answer for reply in replies)
     return Fixed(output, counts[SWAP], counts[KEEP], counts[UNSURE])
 

@@ -14,7 +14,7 @@ class ReviewOptions(CommandFiles):
     output_dir: Path | None = option(
         Path,
         None,
-        "The folder for the page. Unset, the input's name with .review for .slp.",
+        "The folder for the page. Unset, tracked.slp gets tracked.review.",
         flags=("--output_dir", "-o"),
         folder=True,
     )
@@ -25,7 +25,10 @@ class ReviewOptions(CommandFiles):
         Path, None, "Where the input's video, or the folder of its videos, is now.", folder=True
     )
     max_tracks: int | None = option(
-        int, None, "The number of animals, if it is fixed and the tracker was not told.", low=1
+        int,
+        None,
+        "The number of animals, if it is fixed and the tracker was not told. Finds doubts anew.",
+        low=1,
     )
     suggestions: Path | None = option(
         Path, None, "A copy of the input to write, with the doubts as SLEAP's suggestions."
@@ -42,7 +45,7 @@ class FixOptions(CommandFiles):
     output_path: Path | None = option(
         Path,
         None,
-        "The file to write. Unset, the input's name with .fixed.slp for .slp.",
+        "The file to write. Unset, tracked.slp gives tracked.fixed.slp.",
         flags=("--output_path", "-o"),
     )
     overwrite: bool = option(

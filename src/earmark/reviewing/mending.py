@@ -52,7 +52,10 @@ def lasting_answers(
         sides = [courses.split(track, r.frame) for track in r.tracks]
         animals = dict.fromkeys(ids[[row for a, b in sides for row in (*a[-1:], *b[:1])]].tolist())
         names = [d.track_names[track] for track in r.tracks]
-        answers.append(Answer(video, r.frame, names, r.answer, _spots(herd, animals, r.frame)))
+        spots = _spots(herd, animals, r.frame)
+        if r.answer == SWAP and len(r.tracks) == 2:  # of a leftover piece, the person said nothing
+            spots = [own for own in spots if _spans(own, r.frame)]
+        answers.append(Answer(video, r.frame, names, r.answer, spots))
     return answers
 
 
@@ -87,7 +90,11 @@ def revised(marks: Marks, before: Ints, after: Ints) -> list[Answer]:
 
 
 def _tells(answer: Answer) -> bool:
-    return any(own[0][0] < answer.frame <= own[-1][0] for own in answer.animals)
+    return any(_spans(own, answer.frame) for own in answer.animals)
+
+
+def _spans(spots: list[Spot], frame: int) -> bool:
+    return spots[0][0] < frame <= spots[-1][0]
 
 
 def inherited_names(frames: Ints, old: Ints, new: Ints, given: Ints) -> Ints:

@@ -44,7 +44,11 @@ class TrackerConfig(PoolOptions, ClassicOptions):
 
     title = "Tracking"
 
-    tracker: str = option(str, "classic", f"The tracker. Available: {', '.join(TRACKERS)}.")
+    tracker: str = option(
+        str,
+        "classic",
+        f"The tracker. offline makes the fewest errors. Available: {', '.join(TRACKERS)}.",
+    )
     max_tracks: int | None = _flag_for("max_tracks", "classic", "offline", "pool")
     link_tracklets: bool = _flag_for("link_tracklets", "classic")
     features: str | None = option(

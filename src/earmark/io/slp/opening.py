@@ -1,7 +1,6 @@
 """Opening a labels file that may be damaged, or not be one at all."""
 
 import errno
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,6 @@ from earmark.errors import EarmarkError, InputError
 from earmark.io.safe import check_readable
 from earmark.io.slp import tables
 from earmark.io.slp.soundness import check_tables
-from earmark.project import ANSWERS
 
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SYMPTOMS = (
@@ -33,21 +31,6 @@ def read_provenance(file: h5py.File) -> dict[str, Any]:
     if "provenance_json" in file:
         return dict(tables.read_json(file["provenance_json"][()]))
     return dict(tables.read_json(file["metadata"].attrs["json"]).get("provenance") or {})
-
-
-def holds_more_than_predictions(path: Path) -> bool:
-    """Whether a labels file holds anything that a person made, or frames of its own."""
-    with opened(path) as file:
-        if (tables.read_table(file, "instances")["instance_type"] == tables.USER).any():
-            return True
-        if ANSWERS in read_provenance(file):
-            return True
-        for name in (*tables.ANNOTATIONS, "events", "negative_frames"):
-            if len(file.get(name, ())):
-                is_predicted = tables.read_column(file, name, "is_predicted")
-                if is_predicted is None or not is_predicted.all():
-                    return True
-        return any(re.fullmatch(r"video\d+", name) and "video" in file[name] for name in file)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from earmark.arrays import Ints, Records, positions
 from earmark.io.slp import tables
 from earmark.io.slp.doubts import store_doubts
 from earmark.io.slp.opening import reporting_damage
-from earmark.project import MASK, POSE, Project
+from earmark.project import MASK, POSE
 from earmark.tracking.project import NewTracks
 
 _CARRIER_TABLES = {POSE: "instances", MASK: "masks"}
@@ -65,11 +65,12 @@ def store_tracks(path: Path, tracked: NewTracks, doomed: Ints) -> dict[str, Any]
     return tracked.record(used)
 
 
-def store_provenance(path: Path, project: Project, provenance: dict[str, Any]) -> None:
+def store_provenance(path: Path, source: Path, provenance: dict[str, Any]) -> None:
     """sleap-io reads the dataset. Older programs read the copy in the metadata, if it fits."""
-    with reporting_damage(project.path):
+    provenance = {key: value for key, value in provenance.items() if key != tables.OPENED_AS}
+    with reporting_damage(source):
         whole = tables.to_json(provenance)
-    with reporting_damage(project.path), tables.edit(path, len(whole)) as file:
+    with reporting_damage(source), tables.edit(path, len(whole)) as file:
         file.pop("provenance_json", None)
         file["provenance_json"] = np.bytes_(whole)
         metadata = tables.read_json(file["metadata"].attrs["json"])

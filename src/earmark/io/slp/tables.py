@@ -59,6 +59,8 @@ READ = (
     *("session_data", "earmark_doubts"),
 )
 
+OPENED_AS = "filename"  # the key under which sleap-io notes, in the provenance, what it loaded
+
 # Format versions.
 PIXEL_CENTRES = 1.1  # earlier files put the first pixel's centre at 0.5
 TRACKING_SCORES = 1.2  # earlier files have no such column
