@@ -20,7 +20,7 @@ from identity import identity
 from inference import inference
 from measure import COLUMNS, EARMARK, header, process, row, side_by_side
 from mot import alone, mot, scaling
-from offline import offline
+from offline import hours, offline
 from pool import pool
 from proofreading import proofreading, review
 from scenes import saved
@@ -44,6 +44,7 @@ PARTS = (
     scaling,
     alone,
     offline,
+    hours,
     proofreading,
     review,
     identity,
