@@ -29,6 +29,8 @@ def start(pair, monkeypatch):
     """Starts Python with the faults in place, and leaves no process behind."""
     with_faults(monkeypatch)
     started = []
+    # A shell's background job ignores Ctrl-C, and the children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def python(*arguments, **details):
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -37,6 +39,7 @@ def start(pair, monkeypatch):
         return started[-1]
 
     yield python
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with process:
             process.kill()
