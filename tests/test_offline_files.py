@@ -38,6 +38,7 @@ def test_a_stored_doubt_names_its_video_frames_and_tracks(doubtful):
     assert project.videos[doubt["video"]].filename == "b.mp4"
     assert 30 < doubt["first_frame"] < doubt["last_frame"] < 56
     assert 0.5 <= doubt["confidence"] < 0.8
+    assert doubt["confidence"] == min(pose.tracking_score for frame in project for pose in frame)
     tracks = {project.tracks[doubt[column]] for column in ("track", "other_track")}
     assert tracks == {instance.track for instance in project[-1].instances}
 
